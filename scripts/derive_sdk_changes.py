@@ -22,8 +22,8 @@ from importlib.metadata import metadata, requires
 from pathlib import Path
 from typing import Any
 
-TABLE = Path(__file__).parent.parent / "mcp_lab" / "migration" / "changes" / "changes.toml"
-MARKER = "# Everything below is written by scripts/derive_sdk_changes.py.\n"
+TABLE = Path(__file__).parent.parent / "mcp_lab" / "migration" / "changes" / "derived.toml"
+HEADER = "# Written by scripts/derive_sdk_changes.py.\n"
 # The classes and functions that people use directly, by their names in 2.x.
 SURFACE = {
     *("MCPServer", "Server", "Context", "ServerSession", "ClientSession", "ClientSessionGroup"),
@@ -181,8 +181,7 @@ if __name__ == "__main__":
     if sys.argv[1:]:
         old_python, guide = sys.argv[1:]
         derived = derive(_ask(old_python), _ask(sys.executable), Path(guide).read_text("utf-8"))
-        written = TABLE.read_text(encoding="utf-8").partition(MARKER)[0]
-        TABLE.write_text(written + MARKER + derived, encoding="utf-8", newline="\n")
+        TABLE.write_text(HEADER + derived, encoding="utf-8", newline="\n")
     else:
         warnings.simplefilter("ignore")
         print(json.dumps(describe()))

@@ -12,7 +12,7 @@ SYMPTOMS = "Symptoms with no error"
 RENAMES = "Names from SDK 1.x"
 
 INTRODUCTION = """\
-<!-- Written by scripts/troubleshooting.py from errors.toml and changes.toml. Edit those. -->
+<!-- Written by scripts/troubleshooting.py from errors.toml and migration/changes/. Edit those. -->
 # Troubleshooting
 
 Search this page for the last line of your traceback, or let the lab find it:

@@ -1,7 +1,7 @@
 """The parts of mcp 1.x, mcp 2.x and fastmcp that the audit knows.
 
 A role is a kind of SDK object, whichever package or version it comes from. A rule is one of
-the rules in changes.toml.
+the rules in migration/changes/.
 """
 
 from enum import StrEnum, auto

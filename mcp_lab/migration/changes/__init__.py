@@ -1,13 +1,24 @@
-"""The table of what the SDK changed, and how to look things up in it. See changes.toml."""
+"""The table of what the SDK changed, which the audit, migrate and explain all read.
+
+The TOML files in this folder make up the table, one topic each. A rule is what the audit says, and
+its key starts with its feature. One with no `replacement` takes the `fix` of the row that matched.
+"""
 
 import tomllib
 from dataclasses import dataclass
-from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
-TABLE: dict[str, Any] = tomllib.loads(
-    files(__package__).joinpath("changes.toml").read_text(encoding="utf-8")
-)
+
+def _read_table() -> dict[str, Any]:
+    table: dict[str, Any] = {}
+    for path in sorted(Path(__file__).parent.glob("*.toml")):
+        for section, entries in tomllib.loads(path.read_text(encoding="utf-8")).items():
+            table[section] = table[section] | entries if section in table else entries
+    return table
+
+
+TABLE = _read_table()
 DERIVED: dict[str, Any] = TABLE["derived"]
 FIELDS: dict[str, str] = DERIVED["fields"]  # From camelCase to snake_case.
 # Each protocol type's fields, with the protocol types that a field may hold.

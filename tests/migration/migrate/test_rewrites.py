@@ -1,4 +1,8 @@
-"""Each rewrite, byte for byte. The cases are in rewrites.txt."""
+"""Each rewrite, byte for byte.
+
+A case in rewrites/ is a file before (-) and after (+) migrate. After the name in its heading come
+the rules that must be left. A line "@@ NAME" starts another file.
+"""
 
 import re
 from pathlib import Path
@@ -7,7 +11,8 @@ import pytest
 
 from mcp_lab.migration.migrate import migrate
 
-TEXT = Path(__file__).with_name("rewrites.txt").read_text(encoding="utf-8")
+TOPICS = sorted(Path(__file__).with_name("rewrites").glob("*.txt"))
+TEXT = "\n".join(path.read_text(encoding="utf-8") for path in TOPICS)
 CASES = dict(re.findall(r"(?ms)^== (.*?)\n(.*?)\n?(?=^== |\Z)", TEXT))
 
 
