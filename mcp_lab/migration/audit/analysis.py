@@ -1,6 +1,5 @@
 """Read the files, resolve their names, and find each use in them."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -8,20 +7,20 @@ from pathlib import Path
 from mcp_lab.migration.audit import sources
 from mcp_lab.migration.audit.facts import Module
 from mcp_lab.migration.audit.imports import find_removed_imports
+from mcp_lab.migration.audit.marks import find_marks, is_marked
 from mcp_lab.migration.audit.notebooks import OtherLanguage
 from mcp_lab.migration.audit.project import Project
 from mcp_lab.migration.audit.report import Skipped
 from mcp_lab.migration.audit.requirements import Requirements, find_dropped_packages
 from mcp_lab.migration.audit.resolver import Resolver
-from mcp_lab.migration.audit.sdk import find_sdk_changes, high_level
+from mcp_lab.migration.audit.sdk import find_sdk_changes
 from mcp_lab.migration.audit.statements import read_module
 from mcp_lab.migration.audit.tree import Trees
 from mcp_lab.migration.audit.uses import Use, find_uses
+from mcp_lab.migration.audit.versions import is_fastmcp_import, written_for_1x
+from mcp_lab.migration.changes import is_only_for_1x
 
 Progress = Callable[[str, int, int], None]
-
-STRING = re.compile(r""""[^"]*"|'[^']*'""")
-IGNORE = re.compile(r"#\s*mcp-lab:\s*ignore\b(?:\s*\[([^\]]*)\])?", re.IGNORECASE)
 
 
 def read_all(named: Sequence[Path], progress: Progress) -> tuple[list[Module], list[Skipped]]:
@@ -50,10 +49,10 @@ class Analysis:
         requirements: Requirements,
         progress: Progress,
         *,
-        is_upgrade: bool = False,
+        old_files: set[Path] | None = None,
     ) -> None:
-        """`is_upgrade` says that the tools here were running on 1.x a moment ago."""
-        self._is_upgrade = is_upgrade
+        """`old_files` names the files that were 1.x code before migrate began on them."""
+        self._old_files = old_files
         self.modules, self.requirements, self._progress = modules, requirements, progress
         self.project = Project(modules)
         self.resolver = Resolver(self.project)
@@ -63,18 +62,39 @@ class Analysis:
     def imports_fastmcp(self) -> bool:
         """Whether the code still imports the high-level server under its 1.x name."""
         uses = (use for module in self.modules for use in find_removed_imports(module))
-        return any("MCPServer" in use.detail and not is_ignored(use) for use in uses)
+        return any(map(is_fastmcp_import, uses))
+
+    @property
+    def old_files(self) -> set[Path]:
+        """The files that were written for mcp 1.x."""
+        if self._old_files is None:
+            self._old_files = written_for_1x(self.modules, self._candidates)
+        return self._old_files
+
+    def forget_old_files(self) -> None:
+        """Judge the code as it now is, which is what any later run does."""
+        self._old_files = None
+
+    @property
+    def sdk_changes(self) -> list[Use]:
+        """What breaks on mcp 2.x. Code that was written for 2.x means what 2.x does."""
+        found = []
+        for use in self._candidates:
+            is_old = use.module.path in self.old_files
+            if not is_only_for_1x(use.rule) or (is_old and not is_marked(use)):
+                found.append(use)
+        return found
 
     @cached_property
-    def sdk_changes(self) -> list[Use]:
-        """What breaks on mcp 2.x."""
+    def marks(self) -> list[Use]:
+        return [mark for module in self.modules for mark in find_marks(module)]
+
+    @cached_property
+    def _candidates(self) -> list[Use]:
         uses = list(find_dropped_packages(self.project, self.requirements))
-        # Code that was written for 2.x means what 2.x does, so these are no findings there.
-        extra = [high_level.output_shapes] * (self.imports_fastmcp or self._is_upgrade)
-        extra += [high_level.library_errors] * self._is_upgrade
         for done, module in enumerate(self.modules, 1):
             uses += find_removed_imports(module)
-            uses += find_sdk_changes(module, self.trees, extra)
+            uses += find_sdk_changes(module, self.trees)
             self._progress("Checking", done, len(self.modules))
         return list({_identity(use): use for use in uses}.values())
 
@@ -92,17 +112,3 @@ class Analysis:
 
 def _identity(use: Use) -> object:
     return use.rule, use.module, use.line, use.detail, getattr(use, "node", None)
-
-
-def is_ignored(use: Use, rule: str = "") -> bool:
-    """Whether a comment on the line, or alone on the line above, turns this finding off."""
-    lines = use.module.source.lines
-    above = [
-        line for line in lines[max(use.line - 2, 0) : use.line - 1] if line.lstrip()[:1] == "#"
-    ]
-    comments = [STRING.sub("", line) for line in (lines[use.line - 1], *above)]
-    for comment in filter(None, map(IGNORE.search, comments)):
-        names = set(re.findall(r"[\w-]+", (comment[1] or "").lower()))
-        if comment[1] is None or names & {rule or use.rule, use.feature}:
-            return True
-    return False

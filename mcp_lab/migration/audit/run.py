@@ -5,9 +5,10 @@ from os import PathLike
 from pathlib import Path
 
 from mcp_lab.migration.audit import api
-from mcp_lab.migration.audit.analysis import Analysis, Progress, is_ignored, read_all
+from mcp_lab.migration.audit.analysis import Analysis, Progress, read_all
 from mcp_lab.migration.audit.eras import serves_both_eras
 from mcp_lab.migration.audit.fail_open import ErrorPaths
+from mcp_lab.migration.audit.marks import Mark, is_ignored
 from mcp_lab.migration.audit.report import SEVERITIES, Finding, Report, Skipped
 from mcp_lab.migration.audit.requirements import Requirements
 from mcp_lab.migration.audit.uses import Use
@@ -55,9 +56,9 @@ def report_on(
 ) -> Report:
     error_paths = ErrorPaths(analysis.trees)
     findings, ignored = list(also), 0
-    for use in (*analysis.sdk_changes, *analysis.protocol_uses()):
+    for use in (*analysis.sdk_changes, *analysis.marks, *analysis.protocol_uses()):
         finding = _finding(use, shown(use.module.path), error_paths)
-        still_counts = finding.severity in ("fails-open", "deprecated")
+        still_counts = isinstance(use, Mark) or finding.severity in ("fails-open", "deprecated")
         if not still_counts and serves_both_eras(use, analysis.trees):
             continue
         if is_ignored(use, finding.rule):
@@ -81,7 +82,11 @@ def _finding(use: Use, path: str, error_paths: ErrorPaths) -> Finding:
             rule = "elicitation-fails-open"
         elif error_paths.is_swallowed(use.call, is_question=is_question):
             rule = f"{use.rule}-caught"
-    advice = RULES[use.rule] | RULES[rule] | ({"replacement": use.detail} if use.detail else {})
+    row = RULES[use.rule] | RULES[rule]
+    advice = {key: row[key] for key in ("severity", "message", "lesson")}
+    advice["replacement"] = use.detail or row.get("replacement") or row["todo"]
+    if isinstance(use, Mark):
+        advice["replacement"] += " Then delete the comment."
     places = use.module.source.places
     cell, line = places[use.line - 1] if places else (None, use.line)
     code = use.module.source.lines[use.line - 1].strip()[:200]

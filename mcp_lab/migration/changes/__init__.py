@@ -2,6 +2,10 @@
 
 The TOML files in this folder make up the table, one topic each. A rule is what the audit says, and
 its key starts with its feature. One with no `replacement` takes the `fix` of the row that matched.
+
+A rule with a `todo` is about a change that starts cleanly and acts differently. It is found only in
+code that was written for 1.x, where migrate leaves that sentence as a comment, and the audit then
+reports the comment. `kept = true` also limits a rule to 1.x code, where a rewrite undoes it.
 """
 
 import tomllib
@@ -27,6 +31,10 @@ MODELS: dict[str, dict[str, list[str]]] = {
     for model, fields in DERIVED["models"].items()
 }
 LESSON = "14_upgrading"
+
+
+def is_only_for_1x(rule: str) -> bool:
+    return not TABLE["rules"][rule].keys().isdisjoint({"todo", "kept"})
 
 
 @dataclass(frozen=True)

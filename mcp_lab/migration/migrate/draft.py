@@ -139,6 +139,13 @@ class Draft:
         at = self._starts[line - 1]
         self.edit(at, at, self.block(lines, self.indent(node)) + "\n")
 
+    def insert_comment(self, line: int, comment: str) -> None:
+        indent = self.line(line).removesuffix(self.line(line).lstrip())
+        self.edit(self._starts[line - 1], self._starts[line - 1], f"{indent}{comment}\n")
+
+    def delete_line(self, line: int) -> None:
+        self.edit(self._starts[line - 1], self._starts[line], "")
+
     def insert_after(self, node: ast.stmt, lines: Sequence[str]) -> None:
         line = node.end_lineno or node.lineno
         deeper = re.compile(re.escape(self.indent(node)) + r"\s+#")

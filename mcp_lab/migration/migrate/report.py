@@ -8,15 +8,12 @@ from mcp_lab.migration.audit import Finding, Report, Skipped
 from mcp_lab.migration.audit.view import as_html, count, finding_lines, printable
 from mcp_lab.notebook.html import render
 
-PLACES_SHOWN = 5
-
 
 @dataclass(frozen=True, repr=False)
 class Migration:
     diffs: dict[str, str]  # By path.
     audit: Report  # Of the code as it is after the diffs.
     written: bool
-    uncaught: list[str]  # Places in code that was on 2.x already, where an error would be hidden.
 
     @property
     def diff(self) -> str:
@@ -53,10 +50,6 @@ class Migration:
         if self.skipped:
             parts.append(f"Could not check {count(len(self.skipped), 'path')}.")
         parts = parts or ["The audit finds nothing left that breaks."]
-        if self.uncaught:
-            more = len(self.uncaught) - PLACES_SHOWN
-            places = ", ".join(self.uncaught[:PLACES_SHOWN]) + f" and {more} more" * (more > 0)
-            parts.append(f"Unlike 1.x, the SDK hides the text of an error from {places}.")
         return " ".join(parts)
 
     def report_text(self) -> str:

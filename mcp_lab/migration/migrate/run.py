@@ -1,31 +1,19 @@
 """Audit, rewrite, and audit again, so that what is left is what the audit still finds."""
 
-import ast
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from os import PathLike
 from pathlib import Path
 
-from mcp_lab.migration.audit import Finding, Skipped
-from mcp_lab.migration.audit.analysis import Analysis, Progress, is_ignored, read_all
-from mcp_lab.migration.audit.facts import Module
-from mcp_lab.migration.audit.requirements import (
-    FILE_NAME,
-    Requirements,
-    declared_in,
-    dropped_packages,
-)
+from mcp_lab.migration.audit import Skipped
+from mcp_lab.migration.audit.analysis import Analysis, Progress, read_all
+from mcp_lab.migration.audit.requirements import FILE_NAME
 from mcp_lab.migration.audit.run import path_shower, report_on
-from mcp_lab.migration.audit.sdk.high_level import library_errors
-from mcp_lab.migration.audit.sources import Source
-from mcp_lab.migration.audit.statements import read_module
-from mcp_lab.migration.audit.syntax import Outline
-from mcp_lab.migration.changes import TABLE
-from mcp_lab.migration.migrate import pins
-from mcp_lab.migration.migrate.draft import NEWLINE
-from mcp_lab.migration.migrate.files import File, NotSaved, save
+from mcp_lab.migration.migrate.files import NotSaved, save
+from mcp_lab.migration.migrate.project_files import ProjectFiles
 from mcp_lab.migration.migrate.report import Migration
 from mcp_lab.migration.migrate.rewrites import REWRITES
+from mcp_lab.migration.migrate.rewrites.marks import write_marks
 from mcp_lab.migration.migrate.work import Work
 
 MAX_ROUNDS = 5  # A second round is for an edit that lay inside another, so it is rare.
@@ -46,17 +34,25 @@ def migrate(
     shown = path_shower(relative_to)
     lists = [p for p in named if FILE_NAME.fullmatch(p.name) and p.suffix != ".py" and p.is_file()]
     modules, skipped = read_all([p for p in named if p not in lists], progress)
-    project = _Files(named, lists, skipped)
+    project = ProjectFiles(named, lists, skipped)
     analysis = Analysis(modules, project.requirements, progress)
-    is_upgrade = False
-    for _ in range(MAX_ROUNDS):
+
+    def run_round(rewrites: Sequence[Callable[[Work], None]]) -> bool:
+        """Make the edits, and read the code again. Says whether anything changed."""
+        nonlocal analysis
         work = Work(analysis, lambda module: project.open(module.path).text)
-        for rewrite in REWRITES:
+        for rewrite in rewrites:
             rewrite(work)
-        if not (renewed := project.renew(modules, work)):
+        if renewed := project.renew(list(analysis.modules), work):
+            old_files = analysis.old_files
+            analysis = Analysis(renewed, project.requirements, progress, old_files=old_files)
+        return bool(renewed)
+
+    run_round([write_marks])  # First, while the code is as its owner wrote it.
+    for _ in range(MAX_ROUNDS):
+        if not run_round(REWRITES):
             break
-        modules, is_upgrade = renewed, is_upgrade or analysis.imports_fastmcp
-        analysis = Analysis(modules, project.requirements, progress, is_upgrade=is_upgrade)
+    analysis.forget_old_files()
     changed = [file for _, file in sorted(project.files.items()) if file.text != file.before]
     is_written = False
     if write and changed:
@@ -67,146 +63,4 @@ def migrate(
             skipped.append(Skipped(str(error.path), f"cannot be saved, so no file was: {error}"))
     left = report_on(analysis, skipped, shown, also=project.left(shown), fail_on="silent")
     diffs = {shown(file.path): file.diff(shown(file.path).replace(os.sep, "/")) for file in changed}
-    return Migration(diffs, left, is_written, [] if is_upgrade else _uncaught(analysis, shown))
-
-
-def _uncaught(analysis: Analysis, shown: Callable[[Path], str]) -> list[str]:
-    """What the upgrade listed as `sdk-library-exception`. By now it may be a choice."""
-    sites = [site for tree in list(analysis.trees.values()) for site in library_errors(tree)]
-    kept = [site for site in sites if not is_ignored(site) and not site.module.source.places]
-    places = sorted({(shown(site.module.path), site.line) for site in kept})
-    return [f"{path}:{line}" for path, line in places]
-
-
-class _Files:
-    """The text of each file as the rounds change it."""
-
-    def __init__(
-        self, named: Sequence[Path], lists: Sequence[Path], skipped: list[Skipped]
-    ) -> None:
-        self.requirements = Requirements()
-        self.files: dict[str, File] = {}
-        self._named, self._lists, self._skipped = named, lists, skipped
-        self._unfinished: dict[tuple[Path, str], tuple[int, str]] = {}  # An offset, and the fix.
-
-    def open(self, path: Path, *, is_python: bool = True) -> File:
-        if (key := os.path.realpath(path)) not in self.files:
-            self.files[key] = File.read(path, is_python=is_python)
-        return self.files[key]
-
-    def renew(self, modules: list[Module], work: Work) -> list[Module] | None:
-        """Take in a round's edits. Gives the modules as they then are, unless nothing changed."""
-        before = {key: file.text for key, file in self.files.items()}
-        drafts = work.finish()
-        for module, text in drafts.items():
-            self.open(module.path).text = text
-        self._pin(modules, work, set(drafts))
-        changed = {
-            key for key, file in self.files.items() if file.text != before.get(key, file.before)
-        }
-        renewed = []
-        for module in modules:
-            if (key := os.path.realpath(module.path)) in changed:
-                file = self.files[key]
-                try:
-                    if file.encode(file.before) != file.original:
-                        raise ValueError(f"saving it as {file.encoding} would change other bytes")
-                    source = Source(NEWLINE.sub("\n", file.text))
-                    _refuse_repeats(source.outline)
-                    module = read_module(module.path, source, source.outline.root)
-                except (SyntaxError, ValueError) as error:
-                    file.text = before.get(key, file.before)
-                    changed.remove(key)
-                    problem = Skipped(str(module.path), f"left as it was: {error}")
-                    self._skipped += [problem] * (problem not in self._skipped)
-            renewed.append(module)
-        return renewed if changed else None
-
-    def _pin(self, modules: list[Module], work: Work, rewritten: set[Module]) -> None:
-        needs: dict[Module, set[str]] = {}
-        flagged = {(use.module, use.line) for use in work.uses("sdk-dependency")}
-        users: dict[Path, list[Module]] = {Path(os.path.abspath(p)): [] for p in self._lists}
-        for module in modules:
-            needs[module] = work.imported_packages(module) & {"jsonschema"}
-            for imported, package in dropped_packages(module, work.project, self.requirements):
-                # An optional import found its package beside 1.x, so an upgrade must keep it.
-                if (module, imported.line) in flagged or (imported.is_optional and rewritten):
-                    needs[module].add(package)
-            if declared_in("script", module.source.text) and module.source.places is None:
-                file = self.open(module.path)
-                declared = declared_in("script", file.text)
-                missing = needs[module] - {each.name for each in declared}
-                file.text = pins.rewritten(
-                    file.text, declared, missing, needs_2x=module in rewritten
-                )
-            elif module.sdk_imports or needs[module]:
-                for path in self.requirements.files_for(Path(*module.folder)):
-                    users.setdefault(path, []).append(module)
-        for path, using in users.items():
-            self._check_python(path.with_name(".python-version"))
-            needed = set().union(*(needs[module] for module in using))
-            self._pin_file(path, needed, needs_2x=not rewritten.isdisjoint(using))
-
-    def _as_given(self, path: Path) -> Path | None:
-        """A path as the person would write it, if it is among those that they named."""
-        for named in self._named:
-            if path.resolve().is_relative_to(named.resolve()):
-                return named / path.resolve().relative_to(named.resolve())
-        return None
-
-    def _check_python(self, path: Path) -> None:
-        if os.path.isfile(path) and os.access(path, os.R_OK):
-            given = self._as_given(path) or path
-            if pins.is_old_python(self.open(given, is_python=False).text):
-                self._unfinished[given, "python"] = 0, TABLE["notes"]["old-python"]
-
-    def _pin_file(self, path: Path, needs: set[str], *, needs_2x: bool) -> None:
-        is_named = bool(self._as_given(path))
-        given = self._as_given(path) or path
-        file = self.open(given, is_python=path.suffix == ".py")
-        self.requirements.texts[path] = file.text
-        declared = self.requirements.declared(path)
-        by_name = {each.name: each for each in reversed(declared)}
-        text = pins.rewritten(file.text, declared, needs - by_name.keys(), needs_2x=needs_2x)
-        if "fastmcp" in by_name and not pins.reaches(file.text, by_name["fastmcp"], "4"):
-            self._unfinished[given, "fastmcp"] = (
-                by_name["fastmcp"].start,
-                TABLE["notes"]["old-fastmcp"],
-            )
-        if "mcp" in by_name and (sdk := by_name["mcp"].requirement) and sdk.url:
-            self._unfinished[given, "mcp"] = by_name["mcp"].start, TABLE["notes"]["by-address"]
-        if text != file.text and (not is_named or "--hash" in text):
-            note = TABLE["notes"]["locked" if is_named else "not-named"]
-            self._unfinished[given, "mcp"] = (by_name.get("mcp") or by_name["fastmcp"]).start, note
-        else:
-            self.requirements.texts[path] = file.text = text
-            if "fastmcp" in by_name:  # Its place may have moved.
-                now = {each.name: each for each in reversed(self.requirements.declared(path))}
-                for key in self._unfinished.keys() & {(given, "fastmcp")}:
-                    self._unfinished[key] = now["fastmcp"].start, self._unfinished[key][1]
-
-    def left(self, shown: Callable[[Path], str]) -> Iterator[Finding]:
-        """The requirements that are in the way, and were not rewritten."""
-        for (path, _), (offset, fix) in self._unfinished.items():
-            text = self.open(path).text
-            line = text.count("\n", 0, offset)
-            yield Finding(
-                shown(path),
-                line + 1,
-                "sdk",
-                replacement=fix,
-                code=text.split("\n")[line].strip()[:200],
-                rule="sdk-requirement",
-                **TABLE["rules"]["sdk-requirement"],
-            )
-
-
-def _refuse_repeats(outline: Outline) -> None:
-    """The parser lets these two faults pass, and the compiler would not."""
-    lists = [
-        [each.arg for each in call.keywords if each.arg] for call in outline.by_class[ast.Call]
-    ]
-    for each in outline.by_class[ast.arguments]:
-        lists.append([one.arg for one in (*each.posonlyargs, *each.args, *each.kwonlyargs)])
-    if any(len(names) != len(set(names)) for names in lists):
-        raise SyntaxError("an argument would be named twice")
+    return Migration(diffs, left, is_written)

@@ -6,8 +6,9 @@ from collections import defaultdict
 from collections.abc import Callable
 from functools import cache
 
-from mcp_lab.migration.audit.analysis import Analysis, is_ignored
+from mcp_lab.migration.audit.analysis import Analysis
 from mcp_lab.migration.audit.facts import Module
+from mcp_lab.migration.audit.marks import is_ignored
 from mcp_lab.migration.audit.project import Location
 from mcp_lab.migration.audit.tree import Site, Tree
 from mcp_lab.migration.audit.uses import Use
@@ -25,6 +26,7 @@ class Work:
     def __init__(self, analysis: Analysis, text_of: Callable[[Module], str]) -> None:
         self.project, self.trees = analysis.project, analysis.trees
         self.imports_fastmcp = analysis.imports_fastmcp
+        self.marks = [mark for mark in analysis.marks if mark.module.source.places is None]
         self.homes_of, self.owners_of = cache(self._homes_of), cache(self._owners_of)
         self._text_of = text_of
         self._editors: dict[Module, Editor] = {}

@@ -2,12 +2,12 @@
 
 import ast
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 
 from mcp_lab.migration.audit.answers import name_of
 from mcp_lab.migration.audit.facts import Module
 from mcp_lab.migration.audit.sdk import clients, fields, high_level, low_level, signatures
-from mcp_lab.migration.audit.tree import Site, Tree, Trees
+from mcp_lab.migration.audit.tree import Site, Trees
 from mcp_lab.migration.changes import FIELDS, TABLE
 
 FINDERS = [*signatures.FINDERS, *fields.FINDERS, *low_level.FINDERS]
@@ -23,13 +23,11 @@ WORDS = {
 SDK_CHECK = re.compile(r"(mcp|sdk)_?(v?[12]\b|major|is_v?[12])|v[12]_(mcp|sdk)", re.IGNORECASE)
 
 
-def find_sdk_changes(
-    module: Module, trees: Trees, extra: Sequence[Callable[[Tree], Iterator[Site]]]
-) -> Iterator[Site]:
+def find_sdk_changes(module: Module, trees: Trees) -> Iterator[Site]:
     if module not in trees.resolver.project.near_mcp:
         return
     if module.sdk_imports or not WORDS.isdisjoint(re.findall(r"\w+", module.source.text)):
-        for find in (*FINDERS, *extra):
+        for find in FINDERS:
             yield from (site for site in find(trees[module]) if not _is_for_1x_only(site))
 
 

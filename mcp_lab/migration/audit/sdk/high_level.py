@@ -160,4 +160,4 @@ def session_identity(tree: Tree) -> Iterator[Site]:
             yield tree.site("sdk-session-identity", parent)
 
 
-FINDERS = [behavior, direct_calls, elicitation, session_identity]
+FINDERS = [behavior, output_shapes, direct_calls, elicitation, session_identity]

@@ -1,0 +1,83 @@
+"""The comments that migrate leaves where it cannot keep what the code did on mcp 1.x."""
+
+import ast
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from mcp_lab.migration.audit.facts import Module
+from mcp_lab.migration.audit.uses import Use
+from mcp_lab.migration.changes import TABLE
+
+PREFIX = "# TODO(mcp-lab):"
+RULE = re.compile(r"\[([\w-]+)\]\s*$")
+STRING = re.compile(r""""[^"]*"|'[^']*'""")
+IGNORE = re.compile(r"#\s*mcp-lab:\s*ignore\b(?:\s*\[([^\]]*)\])?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Mark(Use):
+    """A comment that is still in the code. Its line is the comment's own."""
+
+
+def comment_for(rule: str) -> str:
+    return f"{PREFIX} {TABLE['rules'][rule]['todo']} [{rule}]"
+
+
+def find_marks(module: Module) -> Iterator[Mark]:
+    if PREFIX not in module.source.text:
+        return
+    in_strings = _lines_in_strings(module)
+    for number, line in enumerate(module.source.lines, 1):
+        if PREFIX in STRING.sub("", line) and number not in in_strings:
+            named = RULE.search(line)
+            is_known = named and "todo" in TABLE["rules"].get(named[1], {})
+            yield Mark(named[1] if named and is_known else "sdk-todo", module, number, 0)
+
+
+def line_to_mark(use: Use) -> int:
+    """The nearest line above which a comment changes nothing."""
+    lines, line = use.module.source.lines, use.line
+    for decorator in getattr(getattr(use, "node", None), "decorator_list", []):
+        line = min(line, decorator.lineno)
+    in_strings = _lines_in_strings(use.module)
+    while line > 1 and (line in in_strings or lines[line - 2].endswith("\\")):
+        line -= 1
+    if line > 1 and IGNORE.match(lines[line - 2].lstrip()):
+        line -= 1  # It counts only directly above its line.
+    return line
+
+
+def is_marked(use: Use) -> bool:
+    """Whether the comments above a use have its mark already."""
+    if PREFIX not in use.module.source.text:
+        return False
+    for line in reversed(use.module.source.lines[: line_to_mark(use) - 1]):
+        if not line.lstrip().startswith("#"):
+            break
+        if PREFIX in line and f"[{use.rule}]" in line:
+            return True
+    return False
+
+
+def is_ignored(use: Use, rule: str = "") -> bool:
+    """Whether a comment on the line, or alone on the line above, turns this finding off."""
+    lines = use.module.source.lines
+    above = [
+        line for line in lines[max(use.line - 2, 0) : use.line - 1] if line.lstrip()[:1] == "#"
+    ]
+    comments = [STRING.sub("", line) for line in (lines[use.line - 1], *above)]
+    for comment in filter(None, map(IGNORE.search, comments)):
+        names = set(re.findall(r"[\w-]+", (comment[1] or "").lower()))
+        if comment[1] is None or names & {rule or use.rule, use.feature}:
+            return True
+    return False
+
+
+def _lines_in_strings(module: Module) -> set[int]:
+    """The lines that begin inside a string."""
+    by_class = module.source.outline.by_class
+    found: set[int] = set()
+    for node in (*by_class[ast.Constant], *by_class[ast.JoinedStr]):
+        found.update(range(node.lineno + 1, node.end_lineno + 1))
+    return found
