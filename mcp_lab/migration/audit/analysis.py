@@ -9,6 +9,7 @@ from mcp_lab.migration.audit.facts import Module
 from mcp_lab.migration.audit.imports import find_removed_imports
 from mcp_lab.migration.audit.marks import find_marks, is_marked
 from mcp_lab.migration.audit.notebooks import OtherLanguage
+from mcp_lab.migration.audit.old_code import is_fastmcp_import, written_for_1x
 from mcp_lab.migration.audit.project import Project
 from mcp_lab.migration.audit.report import Skipped
 from mcp_lab.migration.audit.requirements import Requirements, find_dropped_packages
@@ -17,7 +18,6 @@ from mcp_lab.migration.audit.sdk import find_sdk_changes
 from mcp_lab.migration.audit.statements import read_module
 from mcp_lab.migration.audit.tree import Trees
 from mcp_lab.migration.audit.uses import Use, find_uses
-from mcp_lab.migration.audit.versions import is_fastmcp_import, written_for_1x
 from mcp_lab.migration.changes import is_only_for_1x
 
 Progress = Callable[[str, int, int], None]
