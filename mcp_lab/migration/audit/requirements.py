@@ -15,22 +15,26 @@ from mcp_lab.migration.audit.project import Project
 from mcp_lab.migration.audit.uses import Use
 from mcp_lab.migration.changes import TABLE
 
-FILE_NAME = re.compile(r"pyproject\.toml|setup\.(py|cfg)|.*requirements.*\.(txt|in)", re.IGNORECASE)
+FILE_NAME = re.compile(
+    r"pyproject\.toml|setup\.(py|cfg)|pipfile|.*requirements.*\.(txt|in)", re.IGNORECASE
+)
 SCRIPT_BLOCK = re.compile(r"(?m)^# /// script\s*$[\s\S]*?^# ///\s*$")
 ARRAY = re.compile(r"""["']?([\w.-]+)["']?\s*(?::\s*[\w\[\]]+\s*=|[=:])\s*\[""")
 TOKEN = re.compile(r""""((?:\\.|[^"\\\n])*)"|'([^'\n]*)'|#.*|[\[\]]""")
 HEADER = re.compile(r"(?m)^[ \t]*\[+([\w.\"' -]+)\]+[ \t]*(?:#.*)?\r?$")
 LINE = re.compile(r"(?m)^\ufeff?[ \t]*([A-Za-z][^#\r\n\\]*?)[ \t]*(?:#.*|\\)?\r?$")
-POETRY = re.compile(r"""(?m)^([\w.-]+)\s*=\s*(?:\{.*?version\s*=\s*)?["']([^"'\n]*)["']""")
+KEYED = re.compile(r"""(?m)^([\w.-]+)\s*=\s*(?:\{.*?version\s*=\s*)?["']([^"'\n]*)["']""")
 HOLDS_REQUIREMENTS = re.compile(r"dependenc|require|extras|^deps$", re.IGNORECASE)
+KEYED_TABLE = re.compile(r"tool\.poetry\..*dependencies|(dev-)?packages")  # Poetry's and Pipenv's.
+UTF_16 = {b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be"}
 
 
 @dataclass(frozen=True)
 class Declared:
     name: str
-    start: int  # The span of the whole requirement or, for Poetry, of its version.
+    start: int  # The span of the whole requirement or, in a table, of its version.
     end: int
-    requirement: Requirement | None = None  # None in a Poetry table.
+    requirement: Requirement | None = None  # None in a table of Poetry's or Pipenv's.
 
 
 def declared_in(name: str, text: str) -> list[Declared]:
@@ -39,8 +43,10 @@ def declared_in(name: str, text: str) -> list[Declared]:
         block = SCRIPT_BLOCK.search(text)
         bare = re.sub(r"(?m)^#", " ", block[0]) if block else ""
         return list(_in_arrays(" " * (block.start() if block else 0) + bare))
+    if name.lower() == "pipfile":
+        return list(_in_tables(text))
     if name.lower().endswith((".toml", ".py")):
-        return [*_in_arrays(text), *_in_poetry(text)]
+        return [*_in_arrays(text), *_in_tables(text)]
     lines = [m for m in LINE.finditer(text) if not name.endswith(".cfg") or m[0][0] in " \t"]
     return [found for line in lines if (found := _parse(line[1], *line.span(1)))]
 
@@ -61,9 +67,9 @@ def _in_arrays(text: str) -> Iterator[Declared]:
                     yield found
 
 
-def _in_poetry(text: str) -> Iterator[Declared]:
-    for line in POETRY.finditer(text):
-        if re.fullmatch(r"tool\.poetry\..*dependencies", _table_at(text, line.start())):
+def _in_tables(text: str) -> Iterator[Declared]:
+    for line in KEYED.finditer(text):
+        if KEYED_TABLE.fullmatch(_table_at(text, line.start())):
             yield Declared(canonicalize_name(line[1]), *line.span(2))
 
 
@@ -82,8 +88,13 @@ def _parse(text: str, start: int, end: int) -> Declared | None:
 def read(path: Path) -> tuple[str, str]:
     """A requirements file's text and encoding. PowerShell's `pip freeze >` writes UTF-16."""
     data = path.read_bytes()
-    encoding = {b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be"}.get(data[:2], "utf-8")
+    encoding = UTF_16.get(data[:2], "utf-8")
     return data.decode(encoding, "surrogateescape"), encoding
+
+
+def is_root(folder: Path) -> bool:
+    """Whether a project starts here."""
+    return any(os.path.lexists(folder / name) for name in (".git", "pyproject.toml", "setup.py"))
 
 
 class Requirements:
@@ -103,14 +114,16 @@ class Requirements:
         files = [folder / name for name in entries if FILE_NAME.fullmatch(name)]
         if "requirements" in entries:
             files += sorted((folder / "requirements").glob("*.txt"))
-        is_root = {".git", "pyproject.toml", "setup.py"} & {*entries} or folder == folder.parent
+            files += sorted((folder / "requirements").glob("*.in"))
         files = [file for file in files if os.path.isfile(file) and os.access(file, os.R_OK)]
-        return files if is_root else files + self.files_for(folder.parent)
+        if is_root(folder) or folder == folder.parent:
+            return files
+        return files + self.files_for(folder.parent)
 
     def declared(self, path: Path) -> list[Declared]:
         if path not in self.texts:
             self.texts[path] = read(path)[0]
-        name = "requirements.txt" if path.suffix == ".txt" else path.name
+        name = "requirements.txt" if path.suffix in (".txt", ".in") else path.name
         return self._declared(name, self.texts[path])
 
     def names_for(self, module: facts.Module) -> set[str]:

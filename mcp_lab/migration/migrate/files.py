@@ -4,14 +4,18 @@ import difflib
 import io
 import os
 import shutil
-import tempfile
+import signal
+import threading
 import tokenize
-from collections.abc import Sequence
-from contextlib import suppress
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from mcp_lab.migration.audit import requirements
+
+STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")  # No system has all four.
 
 
 @dataclass
@@ -49,40 +53,66 @@ class NotSaved(Exception):
 
 
 def save(files: Sequence[File]) -> None:
-    """Write every file beside itself first, so that a full disk or a refusal changes nothing."""
-    spares: list[Path] = []
-    replaced: list[tuple[Path, Path]] = []
-    file = files[0]
-    try:
-        staged = []
-        for file in files:
-            target = file.path.resolve()
-            if target.read_bytes() != file.original:
-                raise NotSaved(file.path, "it changed while it was being read")
-            if not os.access(target, os.W_OK):
-                raise NotSaved(file.path, "it is read-only")
-            new, old = (_spare(target, d, spares) for d in (file.encode(file.text), file.original))
-            staged.append((file, target, new, old))
-        for file, target, new, old in staged:  # noqa: B007  The error names `file`.
-            os.replace(new, target)
-            replaced.append((old, target))
-        replaced.clear()
-    except OSError as error:
-        raise NotSaved(file.path, error.strerror or str(error)) from error
-    finally:
-        for old, target in replaced:
-            os.replace(old, target)
-        for spare in spares:
-            with suppress(FileNotFoundError):
-                spare.unlink()
+    """Write every file beside itself first, so that a full disk or Ctrl-C changes nothing."""
+    with _signals_held() as stops:
+        spares: list[Path] = []
+        staged: list[tuple[File, Path, Path, Path]] = []
+        file = files[0]
+        try:
+            for file in files:
+                target = file.path.resolve()
+                if stops:
+                    raise NotSaved(file.path, "it was interrupted")
+                if target.read_bytes() != file.original:
+                    raise NotSaved(file.path, "it changed while it was being read")
+                if not os.access(target, os.W_OK):
+                    raise NotSaved(file.path, "it is read-only")
+                new = _spare(target, file.encode(file.text), spares)
+                old = _spare(target, file.original, spares)
+                staged.append((file, target, new, old))
+            for file, target, new, _ in staged:
+                os.replace(new, target)
+                if stops:
+                    raise NotSaved(file.path, "it was interrupted")
+            staged.clear()
+        except OSError as error:
+            raise NotSaved(file.path, error.strerror or str(error)) from error
+        finally:
+            for _, target, new, old in staged:
+                if not new.exists():  # It has taken the target's place.
+                    os.replace(old, target)
+            for spare in spares:
+                spare.unlink(missing_ok=True)
+
+
+@contextmanager
+def _signals_held() -> Iterator[list[int]]:
+    """List each request to stop as it comes, and let it take effect when the block is over."""
+    stops: list[int] = []
+
+    def deliver() -> None:
+        for number in dict.fromkeys(stops):
+            signal.raise_signal(number)
+
+    with ExitStack() as stack:
+        stack.callback(deliver)
+        # Only the main thread may set a handler, and only it is interrupted by Ctrl-C.
+        if threading.current_thread() is threading.main_thread():
+            for name in STOP_SIGNALS:
+                number = getattr(signal, name, None)
+                if number and (usual := signal.getsignal(number)) not in (signal.SIG_IGN, None):
+                    stack.callback(signal.signal, number, usual)
+                    signal.signal(number, lambda received, frame: stops.append(received))
+        yield stops
 
 
 def _spare(target: Path, data: bytes, spares: list[Path]) -> Path:
-    descriptor, name = tempfile.mkstemp(prefix=".mcp-lab-", dir=target.parent)
-    spares.append(Path(name))
-    with open(descriptor, "wb") as stream:
+    spare = target.with_name(f".mcp-lab-{uuid.uuid4().hex}")
+    spares.append(spare)
+    spare.touch(mode=0o600, exist_ok=False)
+    with spare.open("wb") as stream:
         stream.write(data)
         stream.flush()
-        os.fsync(descriptor)
-    shutil.copymode(target, name)
-    return Path(name)
+        os.fsync(stream.fileno())
+    shutil.copymode(target, spare)
+    return spare

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
+from mcp_lab.migration.audit import specifiers
 from mcp_lab.migration.audit.requirements import Declared
 from mcp_lab.migration.changes import DERIVED
 from mcp_lab.migration.migrate.draft import Edit, apply
@@ -38,7 +39,8 @@ def rewritten(text: str, declared: list[Declared], needs: set[str], *, needs_2x:
         needs = needs | {"mcp"} if needs_2x else needs
     edits = [edit for each in sdk for edit in _sdk(text, each, needs_2x)]
     for each in declared:
-        if (floor := DERIVED["floors"].get(each.name)) and not reaches(text, each, floor):
+        floor = DERIVED["floors"].get(each.name)
+        if floor and not specifiers.reaches(_allowed(text, each), floor):
             edits.append(_with_version(text, each, f">={floor}"))
     poetry = [
         MINOR.search(text, each.start, each.end) for each in declared if each.name == "python"
@@ -59,35 +61,16 @@ def is_old_python(text: str) -> bool:
 def _sdk(text: str, declared: Declared, needs_2x: bool) -> Iterator[Edit]:
     if declared.requirement and declared.requirement.url:
         return
-    versions = _versions(text, declared)
-    is_2x_only = reaches(text, declared, "2") and not versions.contains(DERIVED["old"])
-    if not is_2x_only and (needs_2x or not versions.contains(DERIVED["new"])):
+    allowed = _allowed(text, declared)
+    is_2x_only = specifiers.reaches(allowed, "2") and not allowed.contains(DERIVED["old"])
+    if not is_2x_only and (needs_2x or not allowed.contains(DERIVED["new"])):
         yield _with_version(text, declared, MCP)
 
 
-def _versions(text: str, declared: Declared) -> SpecifierSet:
+def _allowed(text: str, declared: Declared) -> SpecifierSet:
     if declared.requirement:
         return declared.requirement.specifier
-    written = text[declared.start : declared.end].strip()
-    if caret := re.fullmatch(r"([\^~]?)(\d+)(?:\.(\d+))?[\w.]*", written):
-        sign, major, minor = caret.groups("0")
-        limit = f"{int(major) + 1}" if sign == "^" and major != "0" else f"{major}.{int(minor) + 1}"
-        written = f">={written[1:]},<{limit}" if sign else f"=={written}"
-    try:
-        return SpecifierSet(written)
-    except InvalidSpecifier:
-        return SpecifierSet()
-
-
-def reaches(text: str, declared: Declared, floor: str) -> bool:
-    """Whether the requirement allows some version at or above `floor`."""
-    versions = _versions(text, declared)
-    named = [
-        Version(each.version.removesuffix(".*")) for each in versions if each.operator != "==="
-    ]
-    nearby = [Version(f"{each.base_version}.1") for each in named]
-    candidates = [Version(floor), Version("9999"), *named, *nearby]
-    return any(v >= Version(floor) and versions.contains(v, prereleases=True) for v in candidates)
+    return specifiers.allowed(text[declared.start : declared.end])
 
 
 def _with_version(text: str, declared: Declared, version: str) -> Edit:

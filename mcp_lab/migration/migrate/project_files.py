@@ -7,6 +7,7 @@ from pathlib import Path
 
 from mcp_lab.migration.audit import Finding, Skipped
 from mcp_lab.migration.audit.facts import Module
+from mcp_lab.migration.audit.old_pins import find_old_pins
 from mcp_lab.migration.audit.requirements import Requirements, declared_in, dropped_packages
 from mcp_lab.migration.audit.sources import Source
 from mcp_lab.migration.audit.statements import read_module
@@ -27,6 +28,7 @@ class ProjectFiles:
         self.requirements = Requirements()
         self.files: dict[str, File] = {}
         self._named, self._lists, self._skipped = named, lists, skipped
+        self._modules: list[Module] = []
         self._unfinished: dict[tuple[Path, str], tuple[int, str]] = {}  # An offset, and the fix.
 
     def open(self, path: Path, *, is_python: bool = True) -> File:
@@ -60,6 +62,7 @@ class ProjectFiles:
                     problem = Skipped(str(module.path), f"left as it was: {error}")
                     self._skipped += [problem] * (problem not in self._skipped)
             renewed.append(module)
+        self._modules = renewed
         return renewed if changed else None
 
     def _pin(self, modules: list[Module], work: Work, rewritten: set[Module]) -> None:
@@ -108,11 +111,6 @@ class ProjectFiles:
         declared = self.requirements.declared(path)
         by_name = {each.name: each for each in reversed(declared)}
         text = pins.rewritten(file.text, declared, needs - by_name.keys(), needs_2x=needs_2x)
-        if "fastmcp" in by_name and not pins.reaches(file.text, by_name["fastmcp"], "4"):
-            self._unfinished[given, "fastmcp"] = (
-                by_name["fastmcp"].start,
-                TABLE["notes"]["old-fastmcp"],
-            )
         if "mcp" in by_name and (sdk := by_name["mcp"].requirement) and sdk.url:
             self._unfinished[given, "mcp"] = by_name["mcp"].start, TABLE["notes"]["by-address"]
         if text != file.text and (not is_named or "--hash" in text):
@@ -120,16 +118,14 @@ class ProjectFiles:
             self._unfinished[given, "mcp"] = (by_name.get("mcp") or by_name["fastmcp"]).start, note
         else:
             self.requirements.texts[path] = file.text = text
-            if "fastmcp" in by_name:  # Its place may have moved.
-                now = {each.name: each for each in reversed(self.requirements.declared(path))}
-                for key in self._unfinished.keys() & {(given, "fastmcp")}:
-                    self._unfinished[key] = now["fastmcp"].start, self._unfinished[key][1]
 
     def left(self, shown: Callable[[Path], str]) -> Iterator[Finding]:
         """The requirements that are in the way, and were not rewritten."""
+        listed = set()
         for (path, _), (offset, fix) in self._unfinished.items():
             text = self.open(path).text
             line = text.count("\n", 0, offset)
+            listed.add((shown(path), line + 1))
             yield Finding(
                 shown(path),
                 line + 1,
@@ -139,6 +135,10 @@ class ProjectFiles:
                 rule="sdk-requirement",
                 **TABLE["rules"]["sdk-requirement"],
             )
+        drafts = {key: file.text for key, file in self.files.items()}
+        for pin in find_old_pins(self._named, self._modules, self._skipped, shown, drafts):
+            if (pin.path, pin.line) not in listed:
+                yield pin
 
 
 def _refuse_repeats(outline: Outline) -> None:

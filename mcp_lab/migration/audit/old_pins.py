@@ -1,0 +1,218 @@
+"""Find whatever holds a project to mcp 1.x, in a file of any format.
+
+A pin is known by how it is written, so a Dockerfile or a CI job needs no parser of its own.
+"""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from mcp_lab.migration.audit import requirements, sources, specifiers
+from mcp_lab.migration.audit.facts import Module
+from mcp_lab.migration.audit.marks import IGNORE
+from mcp_lab.migration.audit.notebooks import Place
+from mcp_lab.migration.audit.report import Finding, Skipped
+from mcp_lab.migration.changes import TABLE
+
+RULE = "sdk-requirement"
+FLOORS = {"mcp": "2", "fastmcp": "4"}  # The first release of each that is free of mcp 1.x.
+MAX_BYTES = 20_000_000
+# Prose and records mention old versions, and install nothing.
+INSTALLS_NOTHING = re.compile(
+    r".*\.(mdx?|rst|adoc|html?|pot?|log|jsonl|[ct]sv|diff|patch|bak|orig)"
+    r"|(readme|changelog|changes|history|news|llms.*)(\.txt)?|pkg-info|.*_history",
+    re.IGNORECASE,
+)
+LOCK_FILE = re.compile(r"\b(py)?lock\b", re.IGNORECASE)
+RECORDING = '"mcp_lab_probe_format"'
+# Outside the paths that were given, only these and the requirements files are opened.
+BUILDS = re.compile(
+    r"pipfile|.*[.-]lock(\.\w+)?|pylock\..*toml|.*constraints.*\.(txt|in)|(environment|conda).*\.ya?ml"
+    r"|(docker|container)file.*|tox\.(ini|toml)|(uv|pixi|hatch)\.toml|noxfile\.py",
+    re.IGNORECASE,
+)
+
+NAME = r"(?<![\w./@$-])(?P<name>(?:fast)?mcp)"
+BOUND = r"(?:[<>]=?|[~!]=|={1,3})[ \t]*\d[\w.*+]*"
+QUOTED = r"""["'](?P<version>[\^~<>=!\d][^"'\n]*)["']"""
+# mcp[cli]>=1.2,<2 for pip, and mcp=1.9 for conda.
+REQUIREMENT = rf"{NAME}(?:\[[\w, -]*\])?[ \t(]*(?P<version>{BOUND}(?:[ \t]*,[ \t]*{BOUND})*)"
+LOCKED = [
+    rf"""\bname ?[=:] ["']?{NAME}["']?\s+version ?[=:] ["']?(?P<version>\d[\w.]*)""",
+    rf""""{NAME}": *\{{[^{{}}]*?"version": *"(?P<version>==[^"]*)""",
+]
+WRITTEN = [
+    REQUIREMENT,
+    rf"{NAME}(?:\[[\w, -]*\])?@(?P<version>[\^~]?\d[\w.]*)",  # For uvx and Poetry.
+    rf"- {NAME} +(?P<version>\d[\w.*]*)",  # In a conda recipe.
+    rf"""{NAME}["']?[ \t]*=[ \t]*(?:\[?\s*\{{[^{{}}]*?version[ \t]*=[ \t]*)?{QUOTED}""",  # In TOML.
+    rf"dependencies\.(?P<name>(?:fast)?mcp)\][^\[]*?version[ \t]*=[ \t]*{QUOTED}",
+    r"(?<![\w.-])(?P<name>(?:fast)?mcp)-(?P<version>\d[\d.]*\d)(?:-py[\w.-]*\.whl|\.tar\.gz)",
+    r"modelcontextprotocol/(?P<name>python-sdk)(?:\.git)?@v?(?P<version>\d+\.[\dx.]+)",
+]
+
+
+@dataclass(frozen=True)
+class Pin:
+    line: int
+    package: str
+    code: str  # Only the pin, since the rest of such a line may be a credential.
+
+
+def find_old_pins(
+    named: Sequence[Path],
+    modules: Sequence[Module],
+    skipped: list[Skipped],
+    shown: Callable[[Path], str],
+    drafts: Mapping[str, str],
+) -> Iterator[Finding]:
+    """`drafts` has the text, by real path, of any file that migrate is changing."""
+    seen = set()
+    for module in modules:
+        seen.add(os.path.realpath(module.path))
+        for pin in _pins_in(module.path.name, module.source.text, is_python=True):
+            yield _finding(shown(module.path), pin, module.source.places)
+    for path in (*_files_in(named), *_files_around(named)):
+        if (key := os.path.realpath(path)) in seen:
+            continue
+        seen.add(key)
+        try:
+            text = drafts[key] if key in drafts else _text_of(path)
+        except OSError as error:
+            if _is_for_installing(path):
+                skipped.append(Skipped(str(path), f"cannot be read: {error.strerror}"))
+            continue
+        for pin in _pins_in(path.name, text, is_python=path.suffix == ".py"):
+            yield _finding(shown(path), pin, None)
+
+
+def _pins_in(name: str, text: str, *, is_python: bool) -> list[Pin]:
+    if "mcp" not in text.lower() and "python-sdk" not in text:
+        return []
+    text = re.sub(r"\r\n?", "\n", text)
+    if is_python:
+        matches = [match for match in _matches([REQUIREMENT], text) if _is_in_a_string(match)]
+    elif RECORDING in text:
+        matches = []
+    else:
+        # What a lock file has chosen counts, and what its other packages would accept does not.
+        locked = _matches(LOCKED, text) if LOCK_FILE.search(name) else []
+        matches = locked or _matches(WRITTEN, text)
+    block = requirements.SCRIPT_BLOCK.search(text)
+    lines = text.split("\n")
+    pins = {}
+    for match in matches:
+        package = "fastmcp" if match["name"].lower() == "fastmcp" else "mcp"
+        if specifiers.reaches(specifiers.allowed(_as_pip(match["version"])), FLOORS[package]):
+            continue
+        start = match.start("name")
+        line = text.count("\n", 0, start) + 1
+        before = text[text.rfind("\n", 0, start) + 1 : start]
+        is_in_block = block is not None and block.start() < start < block.end()
+        is_comment = re.search(r"(^|\s)#|^\s*(;|//)", before) and not is_in_block
+        if not is_comment and not _is_ignored(lines, line):
+            pins[line, package] = Pin(line, package, f"{package} {match['version']}"[:200])
+    return [pins[key] for key in sorted(pins)]
+
+
+def _finding(path: str, pin: Pin, places: list[Place] | None) -> Finding:
+    if LOCK_FILE.search(os.path.basename(path)):
+        note = "lock-file"
+    else:
+        note = "old-fastmcp" if pin.package == "fastmcp" else "old-pin"
+    cell, line = places[pin.line - 1] if places else (None, pin.line)
+    advice = TABLE["rules"][RULE] | {"replacement": TABLE["notes"][note]}
+    return Finding(path, line, "sdk", code=pin.code, cell=cell, rule=RULE, **advice)
+
+
+def _matches(patterns: Sequence[str], text: str) -> list[re.Match[str]]:
+    return [match for each in patterns for match in re.finditer(each, text, re.IGNORECASE)]
+
+
+def _as_pip(version: str) -> str:
+    """Conda's `=1.9` and a branch's `1.x` both name a series."""
+    return re.sub(r"^=(?!=)\s*", "", version).replace(".x", ".*")
+
+
+def _is_in_a_string(match: re.Match[str]) -> bool:
+    """In Python, `mcp < 2` is a comparison unless it is quoted, listed or being installed."""
+    text, start = match.string, match.start()
+    before = text[text.rfind("\n", 0, start) + 1 : start]
+    is_alone = not before.strip() and not re.match(r"\w+\s*=[^=]", text[start : match.end()])
+    return is_alone or before.endswith(("'", '"')) or bool(re.search(r"\b(pip|uvx?)\b", before))
+
+
+def _is_ignored(lines: list[str], line: int) -> bool:
+    candidates = [lines[line - 1]]
+    if line > 1 and lines[line - 2].lstrip().startswith("#"):
+        candidates.append(lines[line - 2])
+    for comment in filter(None, map(IGNORE.search, candidates)):
+        if comment[1] is None or {RULE, "sdk"} & set(re.findall(r"[\w-]+", comment[1].lower())):
+            return True
+    return False
+
+
+def _is_for_installing(path: Path) -> bool:
+    return bool(requirements.FILE_NAME.fullmatch(path.name) or BUILDS.fullmatch(path.name))
+
+
+def _files_in(named: Sequence[Path]) -> Iterator[Path]:
+    for path in named:
+        if not os.path.isdir(path):
+            if _is_for_installing(path):
+                yield path
+            continue
+        for file in _other_files(path):
+            is_built = any(part.endswith((".egg-info", ".dist-info")) for part in file.parts)
+            if not is_built and not INSTALLS_NOTHING.fullmatch(file.name):
+                yield file
+
+
+def _other_files(top: Path) -> Iterator[Path]:
+    """The files that are not Python, in the folders that the audit enters."""
+    ignores_for = {top: sources._inherited_ignores(top.resolve())}
+    for name, folders, files in os.walk(top):
+        shown = Path(name)
+        folder, entries = shown.resolve(), {*folders, *files}
+        if shown != top and sources._is_environment(shown.name, entries):
+            folders.clear()
+            continue
+        ignores = (() if ".git" in entries else ignores_for[shown]) + sources._ignores_in(folder)
+        entered = sorted(set(folders) - sources.NEVER_ENTERED)
+        folders[:] = [
+            each for each in entered if not sources._ignored(folder / each, True, ignores)
+        ]
+        ignores_for |= {shown / each: ignores for each in folders}
+        for file in sorted(files):
+            is_python = Path(file).suffix.lower() in sources.SUFFIXES
+            if not is_python and not sources._ignored(folder / file, False, ignores):
+                yield shown / file
+
+
+def _files_around(named: Sequence[Path]) -> Iterator[Path]:
+    """What installs the project, from each path up to its root, even if git ignores it."""
+    for path in filter(os.path.exists, named):
+        start = path if os.path.isdir(path) else path.parent
+        above = Path(os.path.abspath(start)).parents
+        folders = [start, *above]
+        roots = [folder for folder in folders if requirements.is_root(folder)]
+        for folder in folders[: folders.index(roots[0]) + 1] if roots else [start]:
+            yield from filter(_is_for_installing, sorted(folder.glob("*")))
+            yield from sorted(folder.glob("requirements/*.txt"))
+            yield from sorted(folder.glob("requirements/*.in"))
+
+
+def _text_of(path: Path) -> str:
+    """Nothing, if it is not a text file of a reasonable size."""
+    if not os.path.isfile(path) or path.stat().st_size > MAX_BYTES:
+        return ""
+    with path.open("rb") as stream:
+        head = stream.read(1024)
+    if b"\0" in head and head[:2] not in requirements.UTF_16:
+        return ""
+    try:
+        return requirements.read(path)[0]
+    except UnicodeError:  # It only began like UTF-16.
+        return ""
