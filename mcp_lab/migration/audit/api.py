@@ -88,13 +88,6 @@ RESULTS = {
     (Role.SERVER, "list_resources"): "Resource",
     (Role.SERVER, "list_resource_templates"): "ResourceTemplate",
 }
-# What makes an object that is bound to its thread, and the library that it is from.
-THREAD_BOUND = {
-    "connect": "sqlite3",
-    "sync_playwright": "playwright",
-    "Dispatch": "win32com",
-    "Tk": "tkinter",
-}
 HANDLER_DECORATORS = {"tool", "resource", "prompt"}
 
 METHODS = {

@@ -38,8 +38,11 @@ def find_marks(module: Module) -> Iterator[Mark]:
 def line_to_mark(use: Use) -> int:
     """The nearest line above which a comment changes nothing."""
     lines, line = use.module.source.lines, use.line
-    for decorator in getattr(getattr(use, "node", None), "decorator_list", []):
-        line = min(line, decorator.lineno)
+    by_class = use.module.source.outline.by_class
+    for kind in (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef):
+        for node in by_class[kind]:
+            if node.lineno == line and node.decorator_list:
+                line = node.decorator_list[0].lineno
     in_strings = _lines_in_strings(use.module)
     while line > 1 and (line in in_strings or lines[line - 2].endswith("\\")):
         line -= 1

@@ -35,7 +35,6 @@ from mcp_lab.migration.audit.values import (
     SdkMember,
     SdkName,
     SdkObject,
-    ThreadBound,
     Value,
     Values,
     guess,
@@ -257,8 +256,6 @@ class Resolver:
                 return frozenset({holder if keeps_owner else SdkName(name, holder.path)})
             case Message(kind):
                 return frozenset(map(Message, MODELS.get(kind, {}).get(FIELDS.get(name, name), [])))
-            case ThreadBound():
-                return frozenset({holder}) if name in ("cursor", "start") else UNKNOWN
             case Package(location):
                 module = self.project.modules.get(location)
                 found = UNKNOWN
@@ -334,8 +331,6 @@ class Resolver:
         if name == "super":
             cls = next((s for s in _enclosing(call.scope) if s.kind == "class"), None)
             return frozenset({Instance(cls, inherited_only=True)}) if cls else UNKNOWN
-        if name in api.THREAD_BOUND and _binds_to_thread(call, api.THREAD_BOUND[name]):
-            return frozenset({ThreadBound(call.scope)})
         callees = self.values(call.function)
         if not any(isinstance(callee, Scope) for callee in callees):
             if name in PASS_THROUGH or name in api.ENVELOPES:
@@ -361,8 +356,6 @@ class Resolver:
                 return member(of, name)
             case SdkMember(of, name) if (of.role, name) in api.RESULTS and of.cls != "fastmcp":
                 return frozenset({Message(api.RESULTS[of.role, name])})
-            case ThreadBound():
-                return frozenset({callee})
             case Scope(kind="function"):
                 return self._result(callee)
         return self._instance(callee)
@@ -375,18 +368,6 @@ class Resolver:
             return declared | union([self.values(result) for result in function.results])
 
         return self.once((function, "result"), UNKNOWN, find)
-
-
-def _binds_to_thread(call: Call, library: str) -> bool:
-    if any(argument.key in ("check_same_thread", "**") for argument in call.arguments):
-        return False
-    root = call.function
-    while isinstance(root, Attribute):
-        root = root.of
-    bindings = call.scope.bindings.get(last_name(root))
-    bindings = bindings or call.scope.module.scope.bindings.get(last_name(root), [])
-    sources = [each.value.source for each in bindings if isinstance(each.value, Imported)]
-    return any(source.partition(".")[0] == library for source in sources)
 
 
 def _enclosing(scope: Scope | None) -> Iterator[Scope]:

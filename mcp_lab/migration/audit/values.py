@@ -51,13 +51,6 @@ class Message:
 
 
 @dataclass(frozen=True, slots=True)
-class ThreadBound:
-    """An object that works only on the thread that made it, such as an SQLite connection."""
-
-    made_in: Scope
-
-
-@dataclass(frozen=True, slots=True)
 class Package:
     location: Location
 
@@ -74,7 +67,7 @@ class Foreign:
 
 
 SdkValue = SdkName | SdkObject | SdkMember | Message
-Value = SdkValue | ThreadBound | Package | Instance | Foreign | Scope | Options
+Value = SdkValue | Package | Instance | Foreign | Scope | Options
 Values = frozenset[Value]
 
 UNKNOWN: Values = frozenset()

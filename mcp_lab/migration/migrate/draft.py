@@ -133,11 +133,26 @@ class Draft:
 
     def insert_before(self, node: ast.stmt, lines: Sequence[str]) -> None:
         """Above the statement, its decorators and the comments that lead up to it."""
-        line = min(each.lineno for each in (node, *getattr(node, "decorator_list", [])))
-        while line > 3 and self.line(line - 1).startswith(self.indent(node) + "#"):
-            line -= 1
-        at = self._starts[line - 1]
+        at = self._starts[self._first_line(node) - 1]
         self.edit(at, at, self.block(lines, self.indent(node)) + "\n")
+
+    def insert_definition(self, node: ast.stmt, lines: Sequence[str]) -> None:
+        """As `insert_before`, with the blank lines that formatters want above a definition."""
+        line = self._first_line(node)
+        wanted = 1 if node.col_offset else 2
+        blank = 0
+        while blank < wanted and line - blank > 1 and not self.line(line - blank - 1).strip():
+            blank += 1
+        self.insert_before(node, [*[""] * (wanted - blank), *lines])
+
+    def _first_line(self, node: ast.stmt) -> int:
+        """Where a statement begins, with its decorators and the comments that lead up to it."""
+        line = min(each.lineno for each in (node, *getattr(node, "decorator_list", [])))
+        while line > 1 and self.line(line - 1).startswith(self.indent(node) + "#"):
+            if line <= 3 and "mcp-lab" not in self.line(line - 1):
+                break  # It may be a shebang or a coding line.
+            line -= 1
+        return line
 
     def insert_comment(self, line: int, comment: str) -> None:
         indent = self.line(line).removesuffix(self.line(line).lstrip())

@@ -14,6 +14,7 @@ class Migration:
     diffs: dict[str, str]  # By path.
     audit: Report  # Of the code as it is after the diffs.
     written: bool
+    notes: list[str]
 
     @property
     def diff(self) -> str:
@@ -50,7 +51,7 @@ class Migration:
         if self.skipped:
             parts.append(f"Could not check {count(len(self.skipped), 'path')}.")
         parts = parts or ["The audit finds nothing left that breaks."]
-        return " ".join(parts)
+        return " ".join([*parts, *self.notes])
 
     def report_text(self) -> str:
         """Everything but the diff."""

@@ -12,7 +12,7 @@ from mcp_lab.migration.audit.run import path_shower, report_on
 from mcp_lab.migration.migrate.files import NotSaved, save
 from mcp_lab.migration.migrate.project_files import ProjectFiles
 from mcp_lab.migration.migrate.report import Migration
-from mcp_lab.migration.migrate.rewrites import REWRITES
+from mcp_lab.migration.migrate.rewrites import REWRITES, subclasses
 from mcp_lab.migration.migrate.rewrites.marks import write_marks
 from mcp_lab.migration.migrate.work import Work
 
@@ -23,12 +23,14 @@ def migrate(
     path: str | PathLike[str],
     *more: str | PathLike[str],
     write: bool = False,
+    keep_error_text: bool = False,
     relative_to: str | PathLike[str] | None = None,
     progress: Progress = lambda stage, done, total: None,
 ) -> Migration:
     """Rewrite code for mcp 1.x to run on 2.x. No file changes unless `write` is true.
 
-    Each path is a Python file, a requirements file or a folder. The other arguments are `audit`'s.
+    Each path is a Python file, a requirements file or a folder. `keep_error_text` makes a server
+    send the text of any exception, as it did on 1.x. The other arguments are `audit`'s.
     """
     named = [Path(p).expanduser() for p in (path, *more)]
     shown = path_shower(relative_to)
@@ -52,6 +54,10 @@ def migrate(
     for _ in range(MAX_ROUNDS):
         if not run_round(REWRITES):
             break
+    run_round([subclasses.keep_one_at_a_time])  # Last, so that the others see a plain server.
+    notes = []
+    if keep_error_text and not run_round([subclasses.keep_error_text]):
+        notes.append("--keep-error-text changed nothing: no server has a mark about error text.")
     analysis.forget_old_files()
     changed = [file for _, file in sorted(project.files.items()) if file.text != file.before]
     is_written = False
@@ -63,4 +69,4 @@ def migrate(
             skipped.append(Skipped(str(error.path), f"cannot be saved, so no file was: {error}"))
     left = report_on(analysis, skipped, shown, also=project.left(shown), fail_on="silent")
     diffs = {shown(file.path): file.diff(shown(file.path).replace(os.sep, "/")) for file in changed}
-    return Migration(diffs, left, is_written)
+    return Migration(diffs, left, is_written, notes)

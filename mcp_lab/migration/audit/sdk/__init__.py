@@ -6,12 +6,20 @@ from collections.abc import Iterator
 
 from mcp_lab.migration.audit.answers import name_of
 from mcp_lab.migration.audit.facts import Module
-from mcp_lab.migration.audit.sdk import clients, fields, high_level, low_level, signatures
+from mcp_lab.migration.audit.sdk import (
+    clients,
+    connections,
+    fields,
+    high_level,
+    low_level,
+    servers,
+    signatures,
+)
 from mcp_lab.migration.audit.tree import Site, Trees
 from mcp_lab.migration.changes import FIELDS, TABLE
 
 FINDERS = [*signatures.FINDERS, *fields.FINDERS, *low_level.FINDERS]
-FINDERS += [*high_level.FINDERS, *clients.FINDERS]
+FINDERS += [*high_level.FINDERS, *servers.FINDERS, *connections.FINDERS, *clients.FINDERS]
 # A file that imports no SDK can still be handed its objects, and then has one of these words.
 WORDS = {
     *FIELDS,
@@ -19,6 +27,7 @@ WORDS = {
     *("tool", "resource", "prompt", "add_tool", "settings", "model_dump", "model_dump_json"),
     *("request_context", "get_context", "_mcp_server", "session", "request_handlers"),
     *("FastMCP", "MCPServer", "Server", "McpError", "Context", "types", "fastmcp"),
+    *("lifespan", "stdin", "_tool_manager", "_resource_manager", "_prompt_manager"),
 }
 SDK_CHECK = re.compile(r"(mcp|sdk)_?(v?[12]\b|major|is_v?[12])|v[12]_(mcp|sdk)", re.IGNORECASE)
 

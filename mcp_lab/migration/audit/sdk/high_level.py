@@ -7,18 +7,10 @@ from dataclasses import dataclass
 
 from mcp_lab.migration.audit.answers import name_of
 from mcp_lab.migration.audit.api import HANDLER_DECORATORS
-from mcp_lab.migration.audit.sdk.escapes import ANY, escapes
-from mcp_lab.migration.audit.sdk.threads import needs_its_thread
 from mcp_lab.migration.audit.tree import Function, Site, Tree, keyword, parameters
 
-SHOWN = {
-    "tool": {"ToolError", "ResourceError", "ResourceNotFoundError", "UrlElicitationRequiredError"},
-    "resource": {"ResourceError", "ResourceNotFoundError", "MCPError"},
-    "prompt": {"MCPError"},
-}
 CONTENT_BLOCKS = {"TextContent", "ImageContent", "AudioContent", "EmbeddedResource", "ResourceLink"}
 CONTENT_BLOCKS |= {"ContentBlock", "Content"}
-PATH_VARIABLE = re.compile(r"\{\+?(\w*path|\w*dir(?:ectory)?|folder)\}")
 NESTED_FIELD = re.compile(
     r"^(list|List)\[(str|int|float|bool)\]|^(dict|Dict)\b"
     r"|^(int|float|bool|str) \| (int|float|bool|str)"
@@ -55,30 +47,12 @@ def _is_server(tree: Tree, node: ast.expr) -> bool:
     return name_of(node) == "mcp" and not tree.resolver.project.uses_fastmcp
 
 
-def behavior(tree: Tree) -> Iterator[Site]:
+def static_resources(tree: Tree) -> Iterator[Site]:
     for handler in handlers(tree):
-        home, function = handler.tree, handler.function
-        if isinstance(function, ast.FunctionDef) and needs_its_thread(home, function):
-            yield home.site("sdk-thread", function)
-        for escape in escapes(home, function):
-            if escape.names.isdisjoint({ANY, *SHOWN[handler.kind]}):
-                rule = (
-                    "sdk-protocol-error" if "MCPError" in escape.names else "sdk-masked-exception"
-                )
-                yield escape.tree.site(rule, escape.node)
         match handler.kind, handler.registration.args:
             case "resource", [ast.Constant(str(uri)), *_]:
-                if "{" not in uri and parameters(function):
+                if "{" not in uri and parameters(handler.function):
                     yield tree.site("sdk-resource-context", handler.registration)
-                if PATH_VARIABLE.search(uri) and not keyword(handler.registration, "security"):
-                    yield tree.site("sdk-template-path", handler.registration)
-
-
-def library_errors(tree: Tree) -> Iterator[Site]:
-    """A handler's first call that can fail out of sight. Only an upgrade makes this a change."""
-    for handler in handlers(tree):
-        found = [each for each in escapes(handler.tree, handler.function) if ANY in each.names]
-        yield from (each.tree.site("sdk-library-exception", each.node) for each in found[:1])
 
 
 def output_shapes(tree: Tree) -> Iterator[Site]:
@@ -145,19 +119,4 @@ def elicitation(tree: Tree) -> Iterator[Site]:
                         yield tree.site("sdk-form-field", field)
 
 
-def session_identity(tree: Tree) -> Iterator[Site]:
-    for node in tree.all(ast.Attribute):
-        if node.attr != "session":
-            continue
-        match parent := tree.parents[node]:
-            case ast.Subscript(slice=key) | ast.Compare(key, [ast.In() | ast.NotIn()]):
-                is_key = key is node
-            case ast.Call(function, [key, *_]):
-                is_key = key is node and name_of(function) in ("id", "add", "setdefault", "discard")
-            case _:
-                is_key = False
-        if is_key and isinstance(parent, ast.expr) and "ServerSession" in tree.classes(node):
-            yield tree.site("sdk-session-identity", parent)
-
-
-FINDERS = [behavior, output_shapes, direct_calls, elicitation, session_identity]
+FINDERS = [static_resources, output_shapes, direct_calls, elicitation]
