@@ -1,4 +1,6 @@
-from contextlib import ExitStack
+import signal
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -26,7 +28,8 @@ def grade(
         ),
     ],
     csv: Annotated[
-        Path, typer.Option(metavar="FILE", dir_okay=False, help="Where to write the marks.")
+        Path,
+        typer.Option(metavar="FILE", dir_okay=False, help="The marks file, to make or to update."),
     ],
     lessons: Annotated[
         list[str] | None,
@@ -63,7 +66,7 @@ def grade(
     from mcp_lab.classroom.grading.layouts import find_learners
     from mcp_lab.classroom.grading.report import printable, roll_call
     from mcp_lab.classroom.grading.runner import Limits
-    from mcp_lab.classroom.grading.sheet import is_disposable, make_sure_writable
+    from mcp_lab.classroom.grading.sheet import Sheet, make_sure_writable
     from mcp_lab.classroom.handouts import own_lessons
 
     numbers = count(1)
@@ -85,15 +88,18 @@ def grade(
         except CourseError as error:
             raise CourseError(printable(str(error))) from None
         typer.echo("\n".join(roll_call(roll)), err=True)
+        journal = Journal(csv, afresh=afresh)
+        make_sure_writable(journal.file)
+        # Only to refuse now what cannot be read. It is read again at the end, with any new edits.
+        Sheet(csv, journal, [submission.learner for submission in roll.submissions])
         sandbox, limits = _sandbox(trust), Limits(seconds=timeout, megabytes=memory)
         if feedback:
             feedback.mkdir(parents=True, exist_ok=True)
-        grader = Grader(roll.submissions, exercises, Journal(csv, afresh=afresh))
+        grader = Grader(roll.submissions, exercises, journal)
         try:
             asyncio.run(grader.run(sandbox, limits, jobs or default_jobs(limits), done))
         except KeyboardInterrupt:
-            if is_disposable(csv, grader.journal):
-                _write(grader, csv, feedback)
+            _write(grader, csv, feedback)
             typer.echo(
                 "Interrupted. What was judged is kept: the same command carries on.", err=True
             )
@@ -116,21 +122,34 @@ def _sandbox(trust: bool) -> "Bubblewrap | None":
         return None
 
 
-def _write(grader: "Grader", csv: Path, feedback: Path | None, summary: bool = False) -> None:
-    from mcp_lab.classroom.grading.sheet import write_sheet
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Ctrl+C must not come between the CSV and the journal's record of it."""
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
 
-    ids = [exercise.id for exercise in grader.exercises]
-    written = write_sheet(grader.results, ids, csv, grader.journal)
+
+def _write(grader: "Grader", csv: Path, feedback: Path | None, summary: bool = False) -> None:
+    from mcp_lab.classroom.grading.sheet import Sheet
+
+    try:
+        with _uninterrupted():
+            sheet = Sheet(csv, grader.journal, [result.learner for result in grader.results])
+            sheet.update(grader.results, [exercise.id for exercise in grader.exercises])
+    except (CourseError, OSError) as error:
+        raise CourseError(
+            f"{error}\nWhat was judged is kept: the same command carries on."
+        ) from None
     if summary:
         _summarize(grader)
-    typer.echo(f"\nWrote {csv}")
-    if written.earlier:
-        typer.echo(f"The file that was there is now {written.earlier}")
-    if written.unmatched:
-        names = ", ".join(written.unmatched)
-        typer.echo(f"No corrections were carried over for these, as it has no such row: {names}")
-    if written.corrections:
-        typer.echo(f"Marks that you corrected, and that still stand: {written.corrections}")
+    typer.echo(f"\nThe marks are in {csv}")
+    if corrections := sum(len(result.corrected) for result in grader.results):
+        typer.echo(f"Marks that you corrected, and that still stand: {corrections}")
+    for remark in sheet.remarks:
+        typer.echo(remark)
     if feedback:
         from mcp_lab.classroom.grading.feedback import write_feedback
 
@@ -140,17 +159,18 @@ def _write(grader: "Grader", csv: Path, feedback: Path | None, summary: bool = F
 
 
 def _summarize(grader: "Grader") -> None:
-    from mcp_lab.classroom.grading.marks import FAILED, NEEDS_REVIEW, PASSED
-    from mcp_lab.classroom.grading.report import hardest, notes, printable, score
+    from mcp_lab.classroom.grading.marks import FAILED, MISSING, NEEDS_REVIEW, NOT_ATTEMPTED, PASSED
+    from mcp_lab.classroom.grading.report import hardest, notes, other_total, printable, score
 
     for result in grader.results:
-        typer.echo(f"{printable(result.learner)}: {score(result)}")
+        in_file = f" (`Passed` in the file: {result.total})" * bool(other_total(result))
+        typer.echo(f"{printable(result.learner)}: {score(result)}{in_file}")
         for note in notes(result):
             typer.echo(f"    {printable(note)}")
     if ranked := hardest(grader.results, grader.exercises)[:HARDEST_SHOWN]:
         typer.echo("\nHardest exercises, among those who attempted the lesson:")
     for exercise, tally in ranked:
-        rest = tally.total() - tally[PASSED] - tally[FAILED] - tally[NEEDS_REVIEW]
+        rest = tally[NOT_ATTEMPTED] + tally[MISSING]
         counts = f"{tally[PASSED]} passed, {tally[FAILED]} failed, {rest} not attempted"
         waiting = f", {tally[NEEDS_REVIEW]} to review" * bool(tally[NEEDS_REVIEW])
         typer.echo(f"    {exercise.id} {exercise.answer}: {counts}{waiting}")

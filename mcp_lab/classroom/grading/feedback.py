@@ -12,7 +12,7 @@ from mcp_lab.classroom import files
 from mcp_lab.classroom.grading.layouts import Submission
 from mcp_lab.classroom.grading.marks import Mark, Result
 from mcp_lab.classroom.grading.notebooks import Notebook, headings_of
-from mcp_lab.classroom.grading.report import printable, score
+from mcp_lab.classroom.grading.report import other_total, printable, score
 from mcp_lab.notebook.html import render
 from mcp_lab.practice.exercises import Exercise
 from mcp_lab.wire import Recording
@@ -64,7 +64,11 @@ def page(submission: Submission, result: Result, exercises: list[Exercise]) -> s
         for notebook, group in groupby(rows, key=lambda row: row.exercise.notebook)
     ]
     body = render(
-        "classroom/grading/marks.html", result=result, score=score(result), lessons=lessons
+        "classroom/grading/marks.html",
+        result=result,
+        score=score(result),
+        total=other_total(result),
+        lessons=lessons,
     )
     return render("classroom/grading/feedback.html", learner=result.learner, body=Markup(body))
 

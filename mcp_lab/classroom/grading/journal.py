@@ -4,7 +4,7 @@ import hashlib
 import json
 import sys
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, field
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,28 @@ from mcp_lab.classroom.grading.programs import Program
 from mcp_lab.classroom.grading.runner import Outcome
 from mcp_lab.lessons import CourseError
 
-FORMAT = 1
+FORMAT = 2
+
+
+@dataclass
+class MarkRecord:
+    wrote: str
+    """What the grader last put in the cell. Anything else there is the instructor's."""
+    answer: str
+    """A digest of the code that was last judged."""
+    typed: str = ""
+    typed_for: str = ""
+    """The instructor's correction, and the answer that they had before them."""
+    note: str = ""
+    file_notes: list[str] = field(default_factory=list)
+
+
+@dataclass
+class RowRecord:
+    marks: dict[str, MarkRecord] = field(default_factory=dict)
+    total: str | None = None
+    notes: str | None = None
+    """What the grader last put in `Passed` and in `Notes`, if that is known."""
 
 
 def digest(*parts: object) -> str:
@@ -27,8 +48,9 @@ class Journal:
 
     def __init__(self, csv: Path, *, afresh: bool = False) -> None:
         self.file = csv.with_name(f"{csv.name}.journal")
-        self.written: dict[str, Any] = {}
-        """What the CSV held when it was last written, before any correction."""
+        self.rows: dict[str, RowRecord] = {}
+        self.inherited = False
+        """Whether the CSV had marks before it had this journal, as after a loss or a rename."""
         self._outcomes: dict[str, Outcome] = {}
         self._checks = _fingerprint()
         for line in self.file.read_bytes().splitlines() if self.file.exists() else ():
@@ -38,8 +60,11 @@ class Journal:
                     raise CourseError(
                         f"{self.file} was made by a newer MCP Lab. Upgrade to use it."
                     )
-                if "written" in record:
-                    self.written = dict(record["written"])
+                if "rows" in record:
+                    self.rows |= {name: _row(**row) for name, row in dict(record["rows"]).items()}
+                    self.inherited = record["inherited"]
+                elif "written" in record:
+                    self.rows = _rows_of_format_1(dict(record["written"]["marks"]))
                 elif not afresh:
                     self._outcomes[record["answer"]] = Outcome.of(record["outcome"])
 
@@ -51,13 +76,27 @@ class Journal:
         self._outcomes[key] = outcome
         self._add({"answer": key, "outcome": asdict(outcome)})
 
-    def keep_written(self, written: dict[str, Any]) -> None:
-        self.written = written
-        self._add({"written": written})
+    def keep_rows(self, rows: dict[str, RowRecord], *, inherited: bool) -> None:
+        changed = {name: asdict(row) for name, row in rows.items() if row != self.rows.get(name)}
+        self.rows, self.inherited = rows, inherited
+        if changed:
+            self._add({"rows": changed, "inherited": inherited})
 
     def _add(self, record: dict[str, Any]) -> None:
         with self.file.open("a", encoding="ascii") as file:
             file.write("\n" + json.dumps({"format": FORMAT} | record))
+
+
+def _row(marks: dict[str, Any], total: str | None, notes: str | None) -> RowRecord:
+    return RowRecord({each: MarkRecord(**mark) for each, mark in dict(marks).items()}, total, notes)
+
+
+def _rows_of_format_1(learners: dict[str, Any]) -> dict[str, RowRecord]:
+    """It has each mark with its answer, and nothing about totals or notes."""
+    rows = {}
+    for name, marks in learners.items():
+        rows[name] = RowRecord({each: MarkRecord(*pair) for each, pair in dict(marks).items()})
+    return rows
 
 
 def _fingerprint() -> str:

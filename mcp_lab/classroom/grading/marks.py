@@ -1,5 +1,7 @@
 """What a learner gets for an exercise."""
 
+import re
+import unicodedata
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -31,14 +33,30 @@ class Result:
     """For each exercise, a digest of the code that was judged."""
     corrected: dict[str, str] = field(default_factory=dict)
     """What the instructor wrote in place of a mark."""
+    earlier: dict[str, str] = field(default_factory=dict)
+    """The marks that stand from an earlier download, for what this one lacks."""
+    total: str = ""
+    """What the marks file has under `Passed`."""
 
     def status(self, exercise_id: str) -> str:
         """The mark that stands, or nothing if the run ended before it was reached."""
+        if typed := self.corrected.get(exercise_id):
+            return understood(typed) or typed
         mark = self.marks.get(exercise_id)
-        return self.corrected.get(exercise_id, mark.status if mark else "")
+        return self.earlier.get(exercise_id, mark.status if mark else "")
 
     def count(self, status: str) -> int:
         return sum(self.status(exercise_id) == status for exercise_id in self.marks)
+
+
+def understood(typed: str) -> str | None:
+    """The mark that a cell means, if that is beyond doubt."""
+    word = " ".join(unicodedata.normalize("NFKC", typed).casefold().split())
+    if re.fullmatch(r"pass|1([.,]00?)?", word):
+        return PASSED
+    if re.fullmatch(r"fail|0([.,]00?)?", word):
+        return FAILED
+    return word if word in WORST_TO_BEST else None
 
 
 def best(*marks: Mark) -> Mark:

@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter
 
 from mcp_lab.classroom.grading.layouts import Roll
-from mcp_lab.classroom.grading.marks import FAILED, NEEDS_REVIEW, PASSED, Result
+from mcp_lab.classroom.grading.marks import FAILED, NEEDS_REVIEW, PASSED, WORST_TO_BEST, Result
 from mcp_lab.practice.exercises import Exercise
 
 MAX_CELL_LENGTH = 32_000  # Excel spills a cell of over 32,767 characters into the next row
@@ -53,22 +53,38 @@ def roll_call(roll: Roll) -> list[str]:
 
 def score(result: Result) -> str:
     waiting = result.count(NEEDS_REVIEW)
+    uncounted = sum(result.status(each) not in WORST_TO_BEST for each in result.marks)
     return (
         f"{result.count(PASSED)} of {len(result.marks)} passed"
         + f", {waiting} to review" * bool(waiting)
+        + f", {uncounted} marked by hand and not counted" * bool(uncounted)
     )
+
+
+def other_total(result: Result) -> str:
+    """The total in the marks file, if other lessons or the instructor make it differ."""
+    differs = result.total != str(result.count(PASSED)) and not result.total.startswith("=")
+    return result.total if differs else ""
 
 
 def notes(result: Result) -> list[str]:
     """What was wrong with the files, and then the reason for each mark that has one."""
-    lines = list(result.notes)
-    for exercise_id, mark in sorted(result.marks.items()):
-        if exercise_id in result.corrected:
-            lines.append(f"Exercise {exercise_id}: corrected by hand from `{mark.status}`.")
-        elif mark.why:
-            review = f" needs review, in {mark.file}" * (mark.status == NEEDS_REVIEW)
-            lines.append(f"Exercise {exercise_id}{review}: {mark.reason}")
-    return lines
+    reasons = [note_on(result, exercise_id) for exercise_id in sorted(result.marks)]
+    return [*result.notes, *filter(None, reasons)]
+
+
+def note_on(result: Result, exercise_id: str) -> str:
+    mark = result.marks[exercise_id]
+    if exercise_id in result.corrected:
+        return f"{corrected_note(exercise_id)} from `{mark.status}`."
+    if exercise_id in result.earlier:
+        return f"Exercise {exercise_id}: not in this download, so its earlier mark stands."
+    review = f" needs review, in {mark.file}" * (mark.status == NEEDS_REVIEW)
+    return f"Exercise {exercise_id}{review}: {mark.reason}" if mark.why else ""
+
+
+def corrected_note(exercise_id: str) -> str:
+    return f"Exercise {exercise_id}: corrected by hand"
 
 
 def hardest(

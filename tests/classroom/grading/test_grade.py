@@ -269,10 +269,10 @@ def test_with_no_sandbox_it_takes_trust_and_with_no_fork_it_still_works(pair, mo
 
 
 def test_a_machine_that_cannot_load_the_checks_fails_nobody(pair):
-    marks = put(pair.parent, {"marks.csv": "last week"}) / "marks.csv"
+    marks = put(pair.parent, {"marks.csv": "Learner,Last week"}) / "marks.csv"
     result = run("grade", pair, "--csv", marks, "--trust", "--memory", 1)
     assert result.exit_code == 2 and "Grading stopped" in result.output
-    assert marks.read_text() == "last week"
+    assert marks.read_text() == "Learner,Last week"
 
 
 @pytest.mark.skipif(os.name != "posix", reason="sends Ctrl+C to a process group")
@@ -297,4 +297,18 @@ def test_ctrl_c_keeps_what_is_finished_and_the_next_run_carries_on(tmp_path):
     assert [row["Passed"] for row in grade(download, "--lessons=4")[0].values()] == ["1", "1"]
     records = map(json.loads, journal.read_text().strip().splitlines())
     assert len([record for record in records if "answer" in record]) == 2
-    assert not list(tmp_path.glob("*earlier*"))
+
+
+def test_an_edit_made_while_grading_runs_is_kept(pair, monkeypatch):
+    marks, judge = pair.parent / "marks.csv", runner.Runner.run
+    grade(pair, "--lessons", ID)
+
+    async def edit_and_judge(*args):
+        marks.write_bytes(marks.read_bytes().replace(b"0,failed", b"0,pass"))
+        return await judge(*args)
+
+    monkeypatch.setattr(runner.Runner, "run", edit_and_judge)
+    after, printed = grade(pair, "--lessons", ID, "--afresh", "--feedback", pair.parent)
+    assert (after["Bo"]["Passed"], after["Bo"][f"Exercise {ID}"]) == ("1", "pass")
+    assert "Bo: 1 of 1 passed" in printed
+    assert "1 of 1 passed" in (pair.parent / "Bo.html").read_text(encoding="utf-8")

@@ -12,7 +12,6 @@ from mcp_lab.classroom.grading.journal import Journal
 from mcp_lab.classroom.grading.layouts import find_learners
 from mcp_lab.classroom.grading.marks import (
     FAILED,
-    NEEDS_REVIEW,
     NOT_ATTEMPTED,
     PASSED,
     Mark,
@@ -20,7 +19,7 @@ from mcp_lab.classroom.grading.marks import (
 )
 from mcp_lab.classroom.grading.notebooks import headings_of
 from mcp_lab.classroom.grading.report import as_text, hardest, printable
-from mcp_lab.classroom.grading.sheet import write_sheet
+from mcp_lab.classroom.grading.sheet import Sheet
 from mcp_lab.lessons import CourseError
 from mcp_lab.practice.exercises import all_exercises
 from mcp_lab.practice.exercises.catalog import find
@@ -36,7 +35,8 @@ def result(learner, first=NOT_ATTEMPTED, second=NOT_ATTEMPTED, notes=(), code="a
 
 
 def write(path, *results):
-    return write_sheet(list(results), [FIRST.id, SECOND.id], path, Journal(path))
+    sheet = Sheet(path, Journal(path), [each.learner for each in results])
+    sheet.update(list(results), [FIRST.id, SECOND.id])
 
 
 @pytest.mark.parametrize(
@@ -67,32 +67,6 @@ def test_the_csv_has_a_row_per_learner_and_a_column_per_exercise(tmp_path):
     assert list(li) == ["Learner", "Passed", "Exercise 04.1", "Exercise 04.2", "Notes"]
     assert list(li.values())[:4] == ['李, "Li"', "1", PASSED, FAILED] and bond["Learner"] == "'007"
     assert li["Notes"].startswith("'=x y | z") and len(li["Notes"]) < 32_767
-
-
-def test_a_file_that_is_there_is_kept_whatever_it_holds(tmp_path):
-    path = put(tmp_path, {"marks.csv": b"\x00last week"}) / "marks.csv"
-    assert write(path, result("Al")).earlier.read_bytes() == b"\x00last week"
-    assert write(path, result("Al")).earlier is None
-    assert rows(write(path, result("Bo")).earlier).keys() == {"Al"}
-
-
-@pytest.mark.parametrize(
-    ("encoding", "comma"), [("utf-8-sig", ","), ("cp1252", ";"), ("utf-16", "\t")]
-)
-def test_a_correction_lasts_until_the_answer_changes(tmp_path, encoding, comma):
-    path, name = tmp_path / "marks.csv", "José Müller"
-    write(path, result(name, NEEDS_REVIEW, FAILED))
-    edited = (
-        f"Learner,Passed,Exercise 04.1,Exercise 04.2,Notes,Rubric\r\n{name},0,Passed ,failed,,7"
-    )
-    path.write_bytes(saved := edited.replace(",", comma).encode(encoding))
-    assert write(path, result(name, NEEDS_REVIEW, FAILED)).earlier.read_bytes() == saved
-    write(path, result(name, NEEDS_REVIEW, PASSED), result("Late"))
-    row = rows(path)[name]
-    assert (row["Passed"], row["Exercise 04.1"], row["Rubric"]) == ("2", PASSED, "7")
-    write(path, result(name, FAILED, code="new"))
-    row = rows(path)[name]
-    assert row["Exercise 04.1"] == FAILED and "has a new answer" in row["Notes"]
 
 
 def test_a_csv_that_cannot_be_written_is_found_out_before_the_run(tmp_path):
