@@ -10,6 +10,21 @@ from mcp_lab.notebook.language import translate
 FORMAT = 1
 """Of a working folder's record and of our metadata in its lessons. 0.1.0 wrote neither."""
 TRANSLATED_PAGES = ("README.md", "cheat-sheet.md")
+LEARNERS_PAGES = {
+    "apps.md",
+    "audit.md",
+    "cheat-sheet.md",
+    "lab.md",
+    "models.md",
+    "probe.md",
+    "puppy.md",
+    "scaling.md",
+    "tracing.md",
+    "troubleshooting.md",
+    "updates.md",
+    "upgrading.md",
+}
+"""The docs that a hand-out has. The rest are for instructors and maintainers."""
 
 _BLOCK = re.compile(r"(?ms)^```.*?^```[^\n]*|^[^\n]+(?:\n(?!```)[^\n]+)*")
 

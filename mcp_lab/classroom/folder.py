@@ -21,6 +21,9 @@ class Record:
     lessons: dict[str, list[list[str]]] = field(default_factory=dict)
     docs: dict[str, list[str]] = field(default_factory=dict)
     hide_solutions: bool = False
+    handout: bool = False
+    """Whether it comes from an instructor, and so gets only the docs that are for learners."""
+    pictures: dict[str, list[str]] = field(default_factory=dict)
 
     def save(self, folder: Path) -> None:
         text = json.dumps(asdict(self), indent=1) + "\n"
@@ -38,8 +41,14 @@ def read_record(folder: Path) -> Record:
             raise CourseError(f"{folder} was made by a newer MCP Lab. Upgrade to use it.")
         for history in stored["lessons"].values():
             list(map(from_lines, history))
-        given = {**stored["lessons"]}, {**stored["docs"]}
-        return Record(str(stored["language"]), FORMAT, *given, bool(stored.get("hide_solutions")))
+        return Record(
+            language=str(stored["language"]),
+            lessons={**stored["lessons"]},
+            docs={**stored["docs"]},
+            hide_solutions=bool(stored.get("hide_solutions")),
+            handout=bool(stored.get("handout")),
+            pictures={**stored.get("pictures", {})},
+        )
     except (FileNotFoundError, NotADirectoryError):
         return Record(language_named(os.environ.get("MCP_LAB_LANG") or ENGLISH))
     except (ValueError, LookupError, TypeError, AttributeError):
@@ -61,6 +70,10 @@ def default_folder() -> Path:
         return Path(served)
     copied = any((here / lesson.name).exists() for lesson in lessons())
     return here if copied and not here.samefile(originals()) else here / "mcp-course"
+
+
+def is_zip(path: Path) -> bool:
+    return path.suffix.lower() == ".zip" and not path.is_dir()
 
 
 def refuse_originals(folder: Path) -> None:

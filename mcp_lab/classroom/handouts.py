@@ -4,12 +4,15 @@ import ast
 import json
 import shutil
 import tomllib
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from mcp_lab.classroom import files
-from mcp_lab.classroom.copies import to_text
-from mcp_lab.classroom.editions import digest, source
-from mcp_lab.lessons import ADDED, LESSON_FILES, CourseError, lessons
+from mcp_lab.classroom import files, links, needs
+from mcp_lab.classroom.copies import LEARNERS_PAGES, to_text
+from mcp_lab.classroom.editions import Notebook, digest, source
+from mcp_lab.classroom.folder import read_record
+from mcp_lab.lessons import ADDED, LESSON_FILES, CourseError, lessons, originals
+from mcp_lab.notebook.language import FOLDER_RECORD
 from mcp_lab.practice.exercises.catalog import Exercise, in_notebook, of_lesson
 
 FIRST_NUMBER = 10
@@ -18,6 +21,28 @@ REQUIRED, OPTIONAL = (
     {"id", "title", "hints"},
     {"solution", "reread", "project", "answer", "starter"},
 )
+
+Copies = dict[Path, bytes | str]
+
+
+@dataclass
+class Additions:
+    """What adding an instructor's lessons came to."""
+
+    left_out: list[str] = field(default_factory=list)
+    """Files that a lesson's folder holds or its notebook links, and that a learner does not get."""
+    hide_solutions: bool = False
+    """Whether they came in a hand-out that hides the solutions."""
+
+
+def find_handout(folder: Path) -> Path | None:
+    """The working folder that this is, or that was unpacked into it."""
+    if (folder / FOLDER_RECORD).is_file() or (folder / ADDED).is_dir():
+        return folder
+    inside = [each for each in folder.iterdir() if (each / FOLDER_RECORD).is_file()]
+    if len(inside) == 1 and not any(folder.glob(LESSON_FILES)):
+        return inside[0]
+    return None
 
 
 def own_lessons(folder: Path) -> Path:
@@ -79,31 +104,125 @@ def _make_sure_whole(notebook: Path, folder: Path) -> None:
             raise ValueError(f"the cell of {exercise.id} holds its solution, and not a starter")
 
 
-def add_lessons(given: Path, folder: Path, *, solutions: bool) -> None:
-    """Copy lessons into a working folder's store, in place of any with the same numbers."""
-    root, store = own_lessons(given), (folder / ADDED).resolve()
-    if root in (store, folder.resolve()):
+def add_lessons(given: Path, folder: Path, *, solutions: bool) -> Additions:
+    """Copy lessons into a working folder's store, in place of any with the same numbers.
+
+    `given` is the instructor's own folder, or a hand-out. If one is refused, none is copied.
+    """
+    handout, store = find_handout(given), folder / ADDED
+    if (handout or given).resolve() in (store.resolve(), folder.resolve()):
         raise CourseError(f"{folder} holds the originals. Name another folder to hand out.")
-    as_it_is = solutions or root.parts[-2:] == ADDED.parts
-    copies: dict[Path, bytes | str] = {}
-    for notebook in sorted(root.glob(LESSON_FILES)):
-        copies[notebook] = _without_outputs(notebook)
-        own = root / notebook.name[:2]
-        for file in own.rglob("*"):
-            parts = file.relative_to(own).parts
-            if file.is_file() and not any(part.startswith((".", "__pycache__")) for part in parts):
-                copies[file] = file.read_bytes()
-        if not as_it_is and (exercises := of_lesson(notebook, own)):
-            copies.pop(own / "answers.toml", None)
-            copies[own / "exercises.toml"] = _without_solutions(exercises)
-    for notebook in root.glob(LESSON_FILES):
-        for earlier in store.glob(f"{notebook.name[:2]}*"):
-            shutil.rmtree(earlier) if earlier.is_dir() else earlier.unlink()
+    additions = Additions(hide_solutions=bool(handout and read_record(handout).hide_solutions))
+    if handout and _has_only_our_lessons(handout):
+        return additions
+    root = own_lessons(handout or given)
+    notebooks = sorted(root.glob(LESSON_FILES))
+    if root.parts[-2:] == ADDED.parts:
+        copies = _as_handed_out(root, notebooks)
+    else:
+        copies, additions.left_out = _for_learners(root, notebooks, solutions)
+    for notebook in notebooks:
+        number = notebook.name[:2]
+        for earlier in store.glob(f"{number}_*.ipynb"):
+            earlier.unlink()
+        if (store / number).is_dir():
+            shutil.rmtree(store / number)
     for file, content in copies.items():
         files.write(store / file.relative_to(root), content)
+    return additions
 
 
-def _without_outputs(file: Path) -> str:
+def _has_only_our_lessons(handout: Path) -> bool:
+    names = {notebook.name for notebook in handout.glob(LESSON_FILES)}
+    return not (handout / ADDED).is_dir() and names <= {lesson.name for lesson in lessons()}
+
+
+def _as_handed_out(store: Path, notebooks: list[Path]) -> Copies:
+    """A hand-out's store, whose files the instructor has chosen already."""
+    chosen = needs.files_in(store)
+    for notebook in notebooks:
+        shown = links.pictures(files.parse(notebook.read_bytes()), store)
+        chosen += [store / path for path in shown if links.is_picture(store, path)]
+    return {file: file.read_bytes() for file in chosen}
+
+
+def _for_learners(root: Path, notebooks: list[Path], solutions: bool) -> tuple[Copies, list[str]]:
+    """What a learner gets of an instructor's own folder, and the names of what they do not."""
+    copies: Copies = {}
+    cleared = {notebook: _without_outputs(notebook) for notebook in notebooks}
+    for file, notebook in cleared.items():
+        copies |= _pictures(file, notebook) | _numbered_folder(file, notebook, solutions)
+    left_out = set()
+    for file in notebooks:
+        for each in needs.files_in(root / file.name[:2]):
+            if each not in copies:
+                left_out.add(each.relative_to(root).as_posix())
+
+    def is_gone(path: str) -> bool:
+        page = path.removeprefix("../").removeprefix("docs/")
+        if page != path and (originals().parent / "docs" / page).is_file():
+            return page not in LEARNERS_PAGES
+        file = root / path
+        arrives = file in cleared or (file in copies and links.is_picture(root, path))
+        if file.exists() and not arrives:
+            left_out.add(path)
+            return True
+        return False
+
+    for file, notebook in cleared.items():
+        for cell in notebook["cells"]:
+            if cell["cell_type"] == "markdown":
+                cell["source"] = links.unlink(source(cell), is_gone).splitlines(keepends=True)
+        copies[file] = to_text(notebook)
+    return copies, sorted(left_out)
+
+
+def _pictures(file: Path, notebook: Notebook) -> Copies:
+    root = file.parent
+    copies: Copies = {}
+    for path in links.pictures(notebook, root):
+        if not links.is_inside(root, path):
+            raise CourseError(f"{file} shows {path}, which is outside {root}. Move it in there.")
+        if not links.is_picture(root, path):
+            raise CourseError(f"{file} shows {path}, and {root} has no picture of that name.")
+        copies[root / path] = (root / path).read_bytes()
+    return copies
+
+
+def _numbered_folder(file: Path, notebook: Notebook, solutions: bool) -> Copies:
+    own = file.with_name(file.name[:2])
+    exercises = of_lesson(file, own)
+    with_solutions = [own / "exercises.toml", own / "answers.toml"]
+    projects = [own / "project" / each.project for each in exercises if each.project]
+    chosen = [each for each in needs.needed(own) if each not in with_solutions]
+    chosen += [each for each in projects if each.is_file()]
+    if solutions:
+        chosen += [each for each in with_solutions if each.is_file()]
+    copies: Copies = {}
+    for each in chosen:
+        if not each.resolve().is_relative_to(file.parent):
+            raise CourseError(f"{each} is a link to a file outside {file.parent}. Copy it in.")
+        copies[each] = each.read_bytes()
+    if exercises and not solutions:
+        texts = {each: each.read_text("utf-8", "replace") for each in chosen}
+        code = [source(cell) for cell in notebook["cells"] if cell["cell_type"] == "code"]
+        _refuse_solutions(texts | {file: "\n".join(code)}, exercises)
+        copies[own / "exercises.toml"] = _without_solutions(exercises)
+    return copies
+
+
+def _refuse_solutions(texts: dict[Path, str], exercises: list[Exercise]) -> None:
+    for exercise in exercises:
+        solution = "".join(exercise.solution.split())
+        for file, text in texts.items():
+            if solution and solution in "".join(text.split()):
+                raise CourseError(
+                    f"{file} holds the solution of {exercise.id}, and a learner would get it. "
+                    "Take it out, or use --with-solutions."
+                )
+
+
+def _without_outputs(file: Path) -> Notebook:
     """The notebook with nothing of the instructor's own runs, and with an id for each cell."""
     notebook = files.parse(file.read_bytes())
     notebook.setdefault("metadata", {}).pop("widgets", None)
@@ -112,7 +231,7 @@ def _without_outputs(file: Path) -> str:
         cell.setdefault("metadata", {})
         if cell["cell_type"] == "code":
             cell.update(outputs=[], execution_count=None)
-    return to_text(notebook | {"nbformat_minor": 5})
+    return notebook | {"nbformat_minor": 5}
 
 
 def _without_solutions(exercises: list[Exercise]) -> str:

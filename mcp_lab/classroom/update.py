@@ -1,13 +1,14 @@
 """Making a working folder, or bringing one up to date. docs/updates.md has the rules."""
 
+import hashlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from mcp_lab.classroom import editions, files
-from mcp_lab.classroom.copies import FORMAT, lesson_copy, page_copy, to_text
+from mcp_lab.classroom import editions, files, links
+from mcp_lab.classroom.copies import FORMAT, LEARNERS_PAGES, lesson_copy, page_copy, to_text
 from mcp_lab.classroom.editions import METADATA, Notebook, digest, first_release, from_lines
 from mcp_lab.classroom.folder import Record, language_named, read_record, refuse_originals
 from mcp_lab.classroom.merge import Merged, merge
@@ -15,6 +16,7 @@ from mcp_lab.lessons import ADDED, CourseError, all_lessons, originals, using
 from mcp_lab.notebook.language import FOLDER_RECORD
 
 EARLIER = FOLDER_RECORD.with_name("earlier")
+LOCK = FOLDER_RECORD.with_name("lock")
 
 
 @dataclass
@@ -23,17 +25,24 @@ class Report:
     added: list[Path] = field(default_factory=list)
     updated: dict[Path, Merged] = field(default_factory=dict)
     docs: list[Path] = field(default_factory=list)
+    pictures: list[Path] = field(default_factory=list)
     beside: dict[Path, Path] = field(default_factory=dict)
-    """Each page that both sides changed, and where ours went."""
+    """Each page or picture that both sides changed, and where ours went."""
     unreadable: dict[Path, str] = field(default_factory=dict)
     failed: dict[Path, str] = field(default_factory=dict)
 
     @property
     def changed(self) -> bool:
-        return bool(self.added or self.updated or self.docs or self.beside)
+        return bool(self.added or self.updated or self.docs or self.pictures or self.beside)
 
 
-def update(folder: Path, language: str | None = None, hide_solutions: bool | None = None) -> Report:
+def update(
+    folder: Path,
+    language: str | None = None,
+    hide_solutions: bool | None = None,
+    *,
+    handout: bool = False,
+) -> Report:
     """Bring a folder up to date, in a new language if one is named. One bad file stops no other."""
     refuse_originals(folder)
     chosen = language and language_named(language)
@@ -45,6 +54,7 @@ def update(folder: Path, language: str | None = None, hide_solutions: bool | Non
             record.language = chosen or record.language
             if hide_solutions is not None:
                 record.hide_solutions = hide_solutions
+            record.handout = record.handout or handout
             record.save(folder)
             report = _Update(folder, record, writing=True).run()
             record.save(folder)
@@ -64,7 +74,7 @@ def _locked(folder: Path) -> Iterator[None]:
     from filelock import FileLock
 
     (folder / FOLDER_RECORD).parent.mkdir(parents=True, exist_ok=True)
-    with FileLock((folder / FOLDER_RECORD).with_name("lock"), timeout=120):
+    with FileLock(folder / LOCK, timeout=120):
         yield
 
 
@@ -76,12 +86,21 @@ class _Update:
     def run(self) -> Report:
         # The docs come along, since JupyterLab shows nothing above the working folder.
         pages = {page.name for page in (originals().parent / "docs").glob("*.md")}
-        with using(self.folder / ADDED):
+        withheld = set()
+        if self.record.handout:
+            there = {page.name for page in (self.folder / "docs").glob("*.md")}
+            withheld = pages - LEARNERS_PAGES - there
+        store = self.folder / ADDED
+        with using(store):
             lessons = all_lessons()
         for lesson in lessons:
             self._attempt(partial(self._lesson, lesson), self.folder / lesson.name)
-        for name in sorted(pages):
-            self._attempt(self._page, self.folder / "docs" / name)
+            if lesson.parent == store:
+                for path in links.pictures(files.parse(lesson.read_bytes()), store):
+                    if links.is_picture(store, path):
+                        self._attempt(partial(self._picture, path), self.folder / path)
+        for name in sorted(pages - withheld):
+            self._attempt(partial(self._page, withheld), self.folder / "docs" / name)
         return self.report
 
     def _attempt(self, step: Callable[[Path], None], target: Path) -> None:
@@ -121,34 +140,63 @@ class _Update:
         if self.writing:
             files.pass_on_trust(theirs, merged.notebook)
 
-    def _page(self, target: Path) -> None:
-        ours = page_copy(originals().parent / "docs" / target.name, self.record.language)
+    def _page(self, withheld: set[str], target: Path) -> None:
+        page = page_copy(originals().parent / "docs" / target.name, self.record.language)
+        ours = links.unlink(page, lambda path: path in withheld).encode()
         given = self.record.docs.get(target.name) or first_release()["docs"].get(target.name, [])
+        self.record.docs[target.name] = self._renew(
+            target, ours, given, _text_digest, self.report.docs
+        )
+
+    def _picture(self, path: str, target: Path) -> None:
+        ours = (self.folder / ADDED / path).read_bytes()
+        given = self.record.pictures.get(path, [])
+        self.record.pictures[path] = self._renew(
+            target, ours, given, _bytes_digest, self.report.pictures
+        )
+
+    def _renew(
+        self,
+        target: Path,
+        ours: bytes,
+        given: list[str],
+        digest_of: Callable[[bytes], str],
+        renewed: list[Path],
+    ) -> list[str]:
+        """Replace a file that is as we gave it, or else write beside it. Return its new history."""
 
         def read(file: Path) -> tuple[bytes | None, str | None]:
             content = file.read_bytes() if file.exists() else None
-            return content, None if content is None else digest(
-                content.decode("utf-8-sig", "replace")
-            )
+            return content, None if content is None else digest_of(content)
 
+        latest = digest_of(ours)
         content, found = read(target)
-        if found != digest(ours):
+        if found != latest:
             if found is None or found in given:
                 self._replace(target, content, ours)
-                self.report.docs.append(target)
-            elif given[-1:] != [digest(ours)]:
-                beside = target.with_suffix(".new.md")
+                renewed.append(target)
+            elif given[-1:] != [latest]:
+                beside = target.with_suffix(f".new{target.suffix}")
                 content, found = read(beside)
                 self._replace(beside, content, ours, keep=found not in given)
                 self.report.beside[target] = beside
-        earlier = [each for each in given if each != digest(ours)]
-        self.record.docs[target.name] = [*earlier, digest(ours)]
+        return [*(each for each in given if each != latest), latest]
 
-    def _replace(self, target: Path, content: bytes | None, text: str, keep: bool = False) -> None:
+    def _replace(
+        self, target: Path, content: bytes | None, new: bytes | str, keep: bool = False
+    ) -> None:
         if not self.writing:
             return
         if keep and content is not None:
             files.keep(target, content, self.folder / EARLIER)
         if content != (target.read_bytes() if target.exists() else None):
             raise OSError("it was saved during the update")
-        files.write(target, text)
+        files.write(target, new)
+
+
+def _text_digest(content: bytes) -> str:
+    return digest(content.decode("utf-8-sig", "replace"))
+
+
+def _bytes_digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:12]

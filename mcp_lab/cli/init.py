@@ -4,16 +4,30 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from mcp_lab.cli._classroom import Added, Folder, Language, plain_errors
+from mcp_lab.cli._classroom import Language, plain_errors
+from mcp_lab.lessons import CourseError
 
 if TYPE_CHECKING:
+    from mcp_lab.classroom.handouts import Additions
     from mcp_lab.classroom.update import Report
 
 
 def init(
-    folder: Folder = None,
+    folder: Annotated[
+        Path | None,
+        typer.Argument(
+            metavar="[DIR|NAME.zip]",
+            help="The working folder, or a hand-out to build afresh.",
+            show_default="mcp-course",
+        ),
+    ] = None,
     language: Language = None,
-    add: Added = None,
+    add: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR|ZIP", exists=True, help="A folder of your own lessons, or a hand-out."
+        ),
+    ] = None,
     with_solutions: Annotated[
         bool, typer.Option("--with-solutions", help="Copy the solutions of the added lessons too.")
     ] = False,
@@ -26,29 +40,51 @@ def init(
         ),
     ] = None,
 ) -> None:
-    """Make a working folder, or bring one up to date. All that you typed in it stays."""
-    from mcp_lab.classroom.folder import default_folder, refuse_originals
+    """Make a working folder or a hand-out, or update a folder. All that you typed in it stays."""
+    from mcp_lab.classroom.folder import default_folder, is_zip, refuse_originals
 
+    failed = False
     with plain_errors():
         folder = (folder or default_folder()).expanduser()
-        if add:
-            from mcp_lab.classroom.handouts import add_lessons
+        if is_zip(folder):
+            from mcp_lab.classroom.zips import build
 
-            refuse_originals(folder)
-            add_lessons(add, folder, solutions=with_solutions)
-        report = bring_up_to_date(folder, language, hide_solutions)
+            hide = bool(hide_solutions)
+            additions = build(folder, add, language=language, solutions=with_solutions, hide=hide)
+            _say_what_is_left_out(additions)
+            typer.echo(f"Wrote {folder}. A learner runs `mcp-lab init --add` on it, or unpacks it.")
+        else:
+            if folder.is_file():
+                raise CourseError(f"{folder} is a file. Name a folder, or a hand-out's NAME.zip.")
+            if add:
+                from mcp_lab.classroom.handouts import add_lessons
+                from mcp_lab.classroom.zips import unpacked
+
+                refuse_originals(folder)
+                with unpacked(add) as given:
+                    additions = add_lessons(given, folder, solutions=with_solutions)
+                _say_what_is_left_out(additions)
+                if hide_solutions is None and additions.hide_solutions:
+                    hide_solutions = True
+            report = bring_up_to_date(folder, language, hide_solutions, handout=bool(add))
+            failed = bool(report.failed)
     if hide_solutions:
         typer.echo("Solutions are hidden. That keeps no secret: ours are in every installation.")
-    if report.failed:
+    if failed:
         raise typer.Exit(2)
 
 
+def _say_what_is_left_out(additions: "Additions") -> None:
+    if additions.left_out:
+        typer.echo(f"Left out: {', '.join(additions.left_out)}")
+
+
 def bring_up_to_date(
-    folder: Path, language: str | None, hide_solutions: bool | None = None
+    folder: Path, language: str | None, hide_solutions: bool | None = None, *, handout: bool = False
 ) -> "Report":
     from mcp_lab.classroom.update import update
 
-    report = update(folder, language, hide_solutions)
+    report = update(folder, language, hide_solutions, handout=handout)
     for line in _changes(report, folder):
         typer.echo(line)
     for file, why in report.unreadable.items():
@@ -72,6 +108,8 @@ def _changes(report: "Report", folder: Path) -> Iterator[str]:
         yield f"Updated {_count(report.updated, 'lesson')} in {folder}: {numbers}"
     if report.docs and (report.updated or not report.added):
         yield f"Updated {_count(report.docs, 'page')} in {folder / 'docs'}"
+    if report.pictures:
+        yield f"Copied {_count(report.pictures, 'picture')} to {folder}"
     merged = report.updated.values()
     if tasks := [task for each in merged for task in each.changed_tasks]:
         yield f"These tasks have changed since you answered them: {', '.join(tasks)}"

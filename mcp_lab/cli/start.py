@@ -1,13 +1,18 @@
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from mcp_lab.cli._classroom import Folder, Language, plain_errors
+from mcp_lab.cli._classroom import Language, plain_errors
 from mcp_lab.cli.init import bring_up_to_date
+from mcp_lab.lessons import CourseError
 
 
 def start(
-    folder: Folder = None,
+    folder: Annotated[
+        Path | None,
+        typer.Argument(metavar="[DIR]", help="The working folder.", show_default="mcp-course"),
+    ] = None,
     language: Language = None,
     no_browser: Annotated[
         bool, typer.Option("--no-browser", help="Print the address without opening it.")
@@ -20,7 +25,7 @@ def start(
     ] = None,
 ) -> None:
     """Make or update a working folder, and open JupyterLab on lesson 00."""
-    from mcp_lab.classroom.folder import default_folder
+    from mcp_lab.classroom.folder import default_folder, is_zip
     from mcp_lab.classroom.launch import run_jupyterlab
 
     def ready(address: str) -> None:
@@ -28,5 +33,10 @@ def start(
 
     with plain_errors():
         folder = (folder or default_folder()).expanduser()
+        if is_zip(folder) or folder.is_file():
+            raise CourseError(
+                f"{folder} is not a folder. If it is a hand-out, first run "
+                f"`mcp-lab init --add {folder}`, and then `mcp-lab`."
+            )
         report = bring_up_to_date(folder, language)
     run_jupyterlab(folder, language=report.language, port=port, browser=not no_browser, ready=ready)
