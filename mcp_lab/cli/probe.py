@@ -1,13 +1,9 @@
 import json
-import logging
-import os
 import shutil
-import signal
 import sys
-from collections.abc import Awaitable
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer.core import TyperCommand
@@ -17,10 +13,16 @@ from mcp_lab.notebook.patches import import_jsonschema_quickly
 if TYPE_CHECKING:
     from mcp_lab.migration.probe.steps import Step
 
-T = TypeVar("T")
 Many = list[str] | None
 
-STEP_WORDS = {"--call": 2, "--prompt": 2, "--read": 1, "--listen": 1, "--accept": 1}
+STEP_WORDS = {
+    "--call": 2,
+    "--prompt": 2,
+    "--read": 1,
+    "--listen": 1,
+    "--accept": 1,
+    "--parallel": 1,
+}
 STEPS = "mcp_lab.probe.steps"
 
 
@@ -52,7 +54,7 @@ def probe(
     words: Annotated[
         Many, typer.Argument(metavar="URL | -- COMMAND...", help="The server.", show_default=False)
     ] = None,
-    # These five are here for --help. `Command` reads them.
+    # These six are here for --help. `Command` reads them.
     call: Annotated[
         Many, _step_option("--call", "TOOL JSON", "Call a tool, for real, once per era.")
     ] = None,
@@ -64,12 +66,21 @@ def probe(
     accept: Annotated[
         Many, _step_option("--accept", "JSON", "Accept the forms of the step before, with these.")
     ] = None,
+    parallel: Annotated[
+        Many, _step_option("--parallel", "N", "Send the step before N times at once.")
+    ] = None,
     save: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Record the server in this file.")
     ] = None,
     against: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Repeat this recording's steps, and compare with it."),
+    ] = None,
+    approve: Annotated[
+        Many,
+        typer.Option(
+            metavar="ID", help="Add this reviewed difference to the recording. Repeatable."
+        ),
     ] = None,
     ignore: Annotated[
         Many, typer.Option(metavar="REGEX", help="Text that varies. Repeatable.")
@@ -117,30 +128,19 @@ def probe(
     if header and not _is_url(server[0]):  # an unquoted header's value would be taken for one
         raise typer.BadParameter('--header "NAME: VALUE" needs its quotes, and a URL.')
 
-    import asyncio
-
-    from mcp import StdioServerParameters
-
-    from mcp_lab.migration.probe import baseline, view
+    from mcp_lab.migration.probe import baseline, terminal, view
     from mcp_lab.migration.probe import probe as run
 
-    # A command gets this shell's variables. Without one such as DATABASE_URL, it might fall back
-    # to data that is not disposable.
-    target = (
-        server[0]
-        if _is_url(server[0])
-        else StdioServerParameters(command=server[0], args=server[1:], env=dict(os.environ))
-    )
-    for name in ("mcp", "client"):
-        logging.getLogger(name).addHandler(logging.NullHandler())  # the report says it better
+    target = server[0] if _is_url(server[0]) else terminal.command(server)
     pairs = [text.partition(":") for text in header or []]
     try:
-        _show(view.notice(baseline.read(against).steps if against else steps) + "\n")
+        typer.echo(view.notice(baseline.read(against).steps if against else steps), err=True)
         work = run(
             target,
             steps,
             save=save,
             against=against,
+            approve=approve or [],
             ignore=ignore or [],
             disposable=disposable,
             roots=roots or [],
@@ -148,39 +148,18 @@ def probe(
             timeout=timeout,
             wait=wait,
         )
-        report = asyncio.run(_unless_stopped(work))
+        report = terminal.run(work)
     except ValueError as error:
         typer.echo(error, err=True)
         raise typer.Exit(2) from error
-    _show(view.as_text(report, shutil.get_terminal_size((160, 24)).columns))
+    if report is None:
+        raise typer.Exit(130)
+    _show(view.as_text(report, shutil.get_terminal_size((view.WIDTH, 24)).columns))
     raise typer.Exit(report.exit_code)
 
 
-async def _unless_stopped(work: Awaitable[T]) -> T:
-    """Make a signal cancel the work, so that no second Ctrl-C can cut its cleanup short.
-
-    The server has its own session, so it gets none of these signals itself.
-    """
-    import asyncio
-
-    import anyio
-
-    loop, scope = asyncio.get_running_loop(), anyio.CancelScope()
-
-    def stop(number: int, frame: object) -> None:
-        if not loop.is_closed():
-            loop.call_soon_threadsafe(scope.cancel)
-
-    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
-        if hasattr(signal, name):
-            signal.signal(getattr(signal, name), stop)
-    with scope:
-        return await work
-    raise typer.Exit(130)
-
-
 def _steps(given: list[list[str]]) -> "list[Step]":
-    from mcp_lab.migration.probe.steps import Call, Listen, Prompt, Read, Step
+    from mcp_lab.migration.probe.steps import MOST_PARALLEL, Call, Listen, Prompt, Read, Step
 
     steps: list[Step] = []
     for option, first, *rest in given:
@@ -188,6 +167,12 @@ def _steps(given: list[list[str]]) -> "list[Step]":
             if not steps or isinstance(steps[-1], Listen) or steps[-1].accept is not None:
                 raise typer.BadParameter("One --accept may follow a --call, --read or --prompt.")
             steps[-1] = replace(steps[-1], accept=_object(option, first))
+        elif option == "--parallel":
+            if not steps or isinstance(steps[-1], Listen) or steps[-1].parallel > 1:
+                raise typer.BadParameter("One --parallel may follow a --call, --read or --prompt.")
+            if not first.isdecimal() or not 1 <= int(first) <= MOST_PARALLEL:
+                raise typer.BadParameter(f"--parallel takes a number from 1 to {MOST_PARALLEL}.")
+            steps[-1] = replace(steps[-1], parallel=int(first))
         elif not first:
             raise typer.BadParameter(f"{option} must be followed by a name or a URI.")
         elif option == "--call":

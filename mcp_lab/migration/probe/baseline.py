@@ -1,22 +1,27 @@
 """The file that `--save` writes and `--against` reads."""
 
 import json
+import os
 import re
+import shutil
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from mcp_lab.migration.probe import normal
 from mcp_lab.migration.probe.credentials import Credentials
+from mcp_lab.migration.probe.findings import Approval
 from mcp_lab.migration.probe.observations import Era, EraName, Json, Outcome
 from mcp_lab.migration.probe.steps import Step
 from mcp_lab.wire import Wire
 
-FORMAT = 1
+FORMAT = 2
+READABLE = (1, 2)
+"""Format 1 is format 2 without `parallel`, `copies` and `approved`."""
 KEY = "mcp_lab_probe_format"
 
 
@@ -35,16 +40,21 @@ class Baseline(BaseModel):
     steps: list[Annotated[Step, Field(discriminator="method")]]
     ignore: list[re.Pattern[str]]
     eras: Annotated[dict[EraName, SavedEra], Field(min_length=1)]
+    approved: list[Approval] = []
 
     @model_validator(mode="after")
     def _whole(self) -> Self:
         for name, saved in self.eras.items():
             if len(saved.outcomes) != len(self.steps):
                 raise ValueError("there is not one outcome for each step")
+            for step, outcome in zip(self.steps, saved.outcomes, strict=True):
+                if outcome.answered and len(outcome.replies) != step.parallel:
+                    raise ValueError("there is not one answer for each copy of a parallel step")
             try:  # a file that was edited by hand should fail here, before any step is taken
                 normal.listings(self.era(name), self.era(name))
                 for outcome in saved.outcomes:
-                    normal.answers(outcome.answer, outcome.answer)
+                    for reply in outcome.replies:
+                        normal.answer(reply.answer)
                     for message in (*outcome.questions, *outcome.notifications):
                         normal.question(message)
             except (LookupError, TypeError, AttributeError) as error:
@@ -76,9 +86,9 @@ def read(path: Path) -> Baseline:
         raise BaselineError(f"{path} is not a recording: it is not JSON ({error}).") from error
     if not isinstance(content, dict) or KEY not in content:
         raise BaselineError(f"{path} is not a recording that `mcp-lab probe --save` wrote.")
-    if content[KEY] != FORMAT:
+    if content[KEY] not in READABLE:
         raise BaselineError(
-            f"{path} has format {content[KEY]}, and this probe reads format {FORMAT}. "
+            f"{path} has format {content[KEY]}, and this probe reads up to format {FORMAT}. "
             "Upgrade mcp-lab."
         )
     try:
@@ -122,12 +132,31 @@ def write(
         "ignore": [pattern.pattern for pattern in ignore],
         "eras": {era.name: _saved_era(era, credentials) for era in eras},
     }
-    draft = path.with_name(f"{path.name}.part")
+    _replace(path, content)
+
+
+def add_approvals(path: Path, approvals: Sequence[Approval]) -> None:
+    """Add them beside what was recorded, which stays as it is."""
+    earlier = read(path).approved
+    content = json.loads(path.read_bytes())
+    content[KEY] = FORMAT
+    content["approved"] = [asdict(approval) for approval in (*earlier, *approvals)]
+    _replace(path, content)
+
+
+def _replace(path: Path, content: Json) -> None:
+    """Write all of the file or none of it."""
+    real = path.resolve()
+    draft = real.with_name(f"{real.name}.{os.getpid()}.part")
     try:
         draft.write_text(json.dumps(content, indent=1) + "\n", encoding="utf-8", newline="\n")
-        draft.replace(path)
+        if real.exists():
+            shutil.copymode(real, draft)
+        draft.replace(real)
     except OSError as error:
         raise BaselineError(f"Could not write {path}: {error.strerror}.") from error
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def saved_steps(steps: Sequence[Step], credentials: Credentials) -> list[Json]:
@@ -139,13 +168,18 @@ def saved_steps(steps: Sequence[Step], credentials: Credentials) -> list[Json]:
 
 
 def _saved_era(era: Era, credentials: Credentials) -> Json:
-    outcomes: list[Any] = []
-    for outcome in era.outcomes:
-        seen = {k: v for k, v in asdict(outcome).items() if v and k not in ("status", "stderr")}
-        outcomes.append({"status": outcome.status} | credentials.json(seen))
     return {
         "version": era.version,
         "listing": credentials.json(era.listing),
         "asked": dict(era.asked),
-        "outcomes": outcomes,
+        "outcomes": [_saved_outcome(outcome, credentials) for outcome in era.outcomes],
     }
+
+
+def _saved_outcome(outcome: Outcome, credentials: Credentials) -> Json:
+    apart = ("status", "stderr", "copies")
+    seen = {name: value for name, value in asdict(outcome).items() if value and name not in apart}
+    saved: Json = {"status": outcome.status} | credentials.json(seen)
+    if outcome.copies:
+        saved["copies"] = [_saved_outcome(copy, credentials) for copy in outcome.copies]
+    return saved

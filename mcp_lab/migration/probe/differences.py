@@ -3,17 +3,28 @@
 import json
 import os.path
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from mcp_lab.migration.probe import normal
 from mcp_lab.migration.probe.credentials import Credentials
-from mcp_lab.migration.probe.observations import ELICITATION, LOG, ROOTS, Era, Json, Outcome, label
+from mcp_lab.migration.probe.observations import (
+    ELICITATION,
+    LOG,
+    ROOTS,
+    Era,
+    Json,
+    Outcome,
+    label,
+    tally,
+)
 
-ABSENT: Any = type("Absent", (), {})()
-NOTHING = "nothing"
-SHOWN_CHARACTERS = 160
+MISSING: Any = object()
+ABSENT = "absent"
+SHOWN_CHARACTERS, CHARACTERS_BEFORE = 80, 30
+SHOWN_KINDS = 8
 
 
 @dataclass(frozen=True)
@@ -23,6 +34,14 @@ class Change:
     path: str
     old: str
     new: str
+    whole: str
+    """Both sides in full, less what is ignored. It tells this change from any other."""
+
+    @property
+    def between_eras(self) -> str:
+        return (
+            f"{self.path} is {self.old} in the handshake era, and {self.new} in the stateless era."
+        )
 
 
 @dataclass(frozen=True)
@@ -34,10 +53,14 @@ class Differ:
         return self._between(*normal.listings(old, new))
 
     def answers(self, old: Outcome, new: Outcome) -> list[Change]:
-        changes = self._between(*normal.answers(old.answer, new.answer))
-        # A tool's return value is sent twice, as text and as structure. Once is enough to read.
-        in_text = [change for change in changes if change.path.startswith("content")]
-        return [c for c in changes if not (in_text and c.path.startswith("structuredContent"))]
+        if not old.copies:
+            return self._one_answer(old, new)
+        before, after = self._without_a_match(old.copies, new.copies)
+        by_path: dict[str, list[Change]] = {}
+        for one, other in zip(before, after, strict=True):
+            for change in self._one_answer(one, other):
+                by_path.setdefault(change.path, []).append(change)
+        return [_together(changes, len(old.copies)) for changes in by_path.values()]
 
     def questions(self, old: Outcome, new: Outcome) -> list[Change]:
         """Roots are left to the connection, since a server may ask once and keep the answer."""
@@ -47,7 +70,7 @@ class Differ:
             methods &= old.asked.keys()
         before, after = (
             {
-                method: [normal.question(q) for q in side.questions if q["method"] == method]
+                method: [q for q in self._questions(side) if q["method"] == method]
                 for method in sorted(methods & side.asked.keys())
             }
             for side in (old, new)
@@ -55,11 +78,48 @@ class Differ:
         return self._between(before, after)
 
     def logs(self, old: Outcome, new: Outcome) -> list[Change]:
-        before, after = (
-            {LOG: [each for each in side.notifications if each["method"] == LOG]}
-            for side in (old, new)
-        )
-        return self._between(before, after)
+        return self._between({LOG: self._logs(old)}, {LOG: self._logs(new)})
+
+    def whole(self, outcome: Outcome) -> str:
+        """All that is compared of an outcome, as one text."""
+        answers = sorted(map(self._whole_answer, outcome.replies))
+        told = sorted(announcements(outcome))
+        return self._steady([self._questions(outcome), self._logs(outcome), told]) + str(answers)
+
+    def _whole_answer(self, reply: Outcome) -> str:
+        return reply.status + self._steady(normal.answer(reply.answer))
+
+    def _one_answer(self, old: Outcome, new: Outcome) -> list[Change]:
+        changes = self._between(*normal.answers(old.answer, new.answer))
+        if not any(change.path.startswith("content") for change in changes):
+            return changes
+        # A tool's return value is sent twice, as text and as structure. Once is enough to read,
+        # but approving the text must not let the structure change unseen.
+        structured = [change for change in changes if change.path.startswith("structuredContent")]
+        unshown = "".join(change.whole for change in structured)
+        return [replace(c, whole=c.whole + unshown) for c in changes if c not in structured]
+
+    def _without_a_match(
+        self, old: list[Outcome], new: list[Outcome]
+    ) -> tuple[list[Outcome], list[Outcome]]:
+        """The copies on each side that have no equal on the other, whichever arrived first."""
+        before, after = [], sorted(new, key=self._whole_answer)
+        for one in sorted(old, key=self._whole_answer):
+            for other in after:
+                if one.status == other.status and not self._one_answer(one, other):
+                    after.remove(other)
+                    break
+            else:
+                before.append(one)
+        return before, after
+
+    def _questions(self, outcome: Outcome) -> list[Json]:
+        asked = [normal.question(question) for question in outcome.questions]
+        return sorted(asked, key=self._steady) if outcome.copies else asked
+
+    def _logs(self, outcome: Outcome) -> list[Json]:
+        logs = [each for each in outcome.notifications if each["method"] == LOG]
+        return sorted(logs, key=self._steady) if outcome.copies else logs
 
     def _between(self, old: Json, new: Json) -> list[Change]:
         return list(self._walk(self.credentials.json(old), self.credentials.json(new), "", ""))
@@ -68,14 +128,34 @@ class Differ:
         if isinstance(old, dict) and isinstance(new, dict):
             before, after = self._by_key(old), self._by_key(new)
             for name in before | after:
-                sides = before.get(name, ABSENT), after.get(name, ABSENT)
+                sides = before.get(name, MISSING), after.get(name, MISSING)
                 yield from self._walk(*sides, f"{path}.{name}" if path else name, name)
         elif isinstance(old, list) and isinstance(new, list):
             for index in range(max(len(old), len(new))):
-                one, other = (side[index] if index < len(side) else ABSENT for side in (old, new))
+                one, other = (side[index] if index < len(side) else MISSING for side in (old, new))
                 yield from self._walk(one, other, f"{path}[{index}]", key)
         elif not self._same(old, new, key):
-            yield Change(path, *excerpts(_shown(old), _shown(new)))
+            whole = f"{path} {self._steady(old, key)} {self._steady(new, key)}"
+            yield Change(path, *self._excerpts(old, new), whole)
+
+    def _excerpts(self, old: Any, new: Any) -> tuple[str, str]:
+        if isinstance(old, str) and isinstance(new, str):
+            old, new = self._blank(old), self._blank(new)  # or they may part at what is ignored
+            if unicodedata.normalize("NFKC", old) == unicodedata.normalize("NFKC", new):
+                return excerpts(json.dumps(old), json.dumps(new))  # only escapes tell them apart
+        return excerpts(_shown(normal.as_sent(old)), _shown(normal.as_sent(new)))
+
+    def _steady(self, value: Any, key: str = "") -> str:
+        """A value as a text that is the same on every run: no credential, and nothing ignored."""
+        if isinstance(value, dict):
+            fields = sorted(self._by_key(value).items())
+            parts = [f"{json.dumps(name)}: {self._steady(item, name)}" for name, item in fields]
+            return f"{{{', '.join(parts)}}}"
+        if isinstance(value, list):
+            return f"[{', '.join(self._steady(item, key) for item in value)}]"
+        if isinstance(value, str):
+            value = self._blank(self.credentials.json(value, key))
+        return self._blank(f'"{key}": {_shown(value)}')
 
     def _by_key(self, values: Json) -> Json:
         """A key may vary too, unless ignoring that would make two of them one."""
@@ -83,7 +163,7 @@ class Differ:
         return renamed if len(renamed) == len(values) else values
 
     def _same(self, old: Any, new: Any, key: str) -> bool:
-        if old is ABSENT or new is ABSENT:
+        if old is MISSING or new is MISSING:
             return False
         if old == new and isinstance(old, bool) == isinstance(new, bool):
             return True
@@ -107,7 +187,7 @@ def excerpts(old: str, new: str) -> tuple[str, str]:
     """Both texts, cut down to the place where they part."""
     start = 0
     if max(len(old), len(new)) > SHOWN_CHARACTERS:
-        start = max(0, len(os.path.commonprefix([old, new])) - SHOWN_CHARACTERS // 4)
+        start = max(0, len(os.path.commonprefix([old, new])) - CHARACTERS_BEFORE)
     end = start + SHOWN_CHARACTERS
     first, second = (
         "..." * (start > 0) + text[start:end] + "..." * (len(text) > end) for text in (old, new)
@@ -115,5 +195,21 @@ def excerpts(old: str, new: str) -> tuple[str, str]:
     return first, second
 
 
+def _together(changes: list[Change], copies: int) -> Change:
+    """The changes at one place in several copies' answers, as one."""
+    return Change(
+        f"{changes[0].path} in {len(changes)} of {copies} answers",
+        _first_kinds([change.old for change in changes]),
+        _first_kinds([change.new for change in changes]),
+        "".join(change.whole for change in changes),
+    )
+
+
+def _first_kinds(texts: list[str]) -> str:
+    kinds = list(dict.fromkeys(texts))
+    shown = tally(text for text in texts if text in kinds[:SHOWN_KINDS])
+    return shown if len(kinds) <= SHOWN_KINDS else f"{shown}, ..."
+
+
 def _shown(value: Any) -> str:
-    return NOTHING if value is ABSENT or value is None else json.dumps(value, ensure_ascii=False)
+    return ABSENT if value is MISSING else json.dumps(value, ensure_ascii=False)

@@ -30,11 +30,11 @@ def listings(old: Era, new: Era) -> tuple[Json, Json]:
         for flag in ("subscribe", "listChanged") if across else ("subscribe",):
             if flag not in before["capabilities"].get(name, {}):
                 flags.pop(flag, None)
-    return before, after
+    return _without_nulls(before), _without_nulls(after)
 
 
 def answers(old: Json, new: Json) -> tuple[Json, Json]:
-    before, after = _answer(old), _answer(new)
+    before, after = answer(old), answer(new)
     # 1.x gave any exception the code 0, and "resource not found" has been renumbered.
     if before.get("code") == 0 or {before.get("code"), after.get("code")} == {-32002, -32602}:
         before.pop("code")
@@ -42,8 +42,22 @@ def answers(old: Json, new: Json) -> tuple[Json, Json]:
     return before, after
 
 
+def answer(sent: Json) -> Json:
+    kept = {k: v for k, v in sent.items() if k not in (*ENVELOPE, "_meta") and v is not None}
+    if kept.get("description") == "":
+        del kept["description"]
+    meta = sent.get("_meta") or {}
+    if own := {k: v for k, v in meta.items() if not k.startswith("io.modelcontextprotocol/")}:
+        kept["_meta"] = own
+    for key in kept.keys() & {"content", "contents", "messages"}:
+        kept[key] = _blocks(kept[key])
+    if "message" in kept:
+        kept["message"] = PYDANTIC_DETAIL.sub("", kept["message"])
+    return kept
+
+
 def question(asked: Json) -> Json:
-    asked = {key: value for key, value in asked.items() if value is not None}
+    asked = _without_nulls(asked)
     if asked["method"] == ELICITATION:
         asked.setdefault("mode", "form")
         if isinstance(form := _schema(asked.get("requestedSchema")), dict):
@@ -52,11 +66,23 @@ def question(asked: Json) -> Json:
     return asked
 
 
+def as_sent(value: Any) -> Any:
+    """For showing a whole text block, whose JSON was parsed in order to compare it."""
+    is_block = isinstance(value, dict) and value.get("type") == "text"
+    if is_block and isinstance(value.get("text"), dict | list):
+        return value | {"text": json.dumps(value["text"], ensure_ascii=False)}
+    return value
+
+
 def describes_content(tool: Json) -> bool:
     """Whether its output schema is one that 1.x made for content blocks. 2.x makes none."""
     schema = tool.get("outputSchema") or {}
     returned = schema.get("title"), schema.get("properties", {}).get("result")
     return bool(CONTENT_BLOCK.search(json.dumps(returned)))
+
+
+def _without_nulls(fields: Json) -> Json:
+    return {key: value for key, value in fields.items() if value is not None}
 
 
 def _part(part: str, value: Any, across: bool) -> Any:
@@ -106,20 +132,6 @@ def _schema(node: Any) -> Any:
     if isinstance(node.get("required"), list):
         node["required"] = sorted(node["required"], key=str)
     return node
-
-
-def _answer(answer: Json) -> Json:
-    kept = {k: v for k, v in answer.items() if k not in (*ENVELOPE, "_meta") and v is not None}
-    if kept.get("description") == "":
-        del kept["description"]
-    meta = answer.get("_meta") or {}
-    if own := {k: v for k, v in meta.items() if not k.startswith("io.modelcontextprotocol/")}:
-        kept["_meta"] = own
-    for key in kept.keys() & {"content", "contents", "messages"}:
-        kept[key] = _blocks(kept[key])
-    if "message" in kept:
-        kept["message"] = PYDANTIC_DETAIL.sub("", kept["message"])
-    return kept
 
 
 def _blocks(node: Any, key: str = "") -> Any:

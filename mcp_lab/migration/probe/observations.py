@@ -34,6 +34,23 @@ class Outcome:
     problem: str = ""
     """Why a form could not be filled in with the step's values."""
     stderr: str = ""
+    copies: list["Outcome"] = field(default_factory=list)
+    """For a step that was sent several times at once: the status, text and answer of each."""
+
+    @property
+    def replies(self) -> list["Outcome"]:
+        return self.copies or [self]
+
+    @property
+    def ending(self) -> str:
+        """The status, or how many of the copies had each."""
+        return tally(sorted(reply.status for reply in self.replies))
+
+    @property
+    def brief(self) -> str:
+        """The ending and the text."""
+        texts = sorted(reply.text for reply in self.replies if reply.text)
+        return f"{self.ending}: {tally(texts)}" if texts else self.ending
 
     @property
     def answered(self) -> bool:
@@ -116,6 +133,12 @@ def notifications(frames: Iterable[Frame]) -> list[Json]:
         for frame in frames
         if frame.kind == "notification" and frame.sender == "server" and frame.method not in routine
     ]
+
+
+def tally(texts: Iterable[str]) -> str:
+    """Each text once, with its count if it is repeated."""
+    counts = Counter(texts)
+    return ", ".join(text if n == 1 else f"{text} ({n} times)" for text, n in counts.items())
 
 
 def label(notification: Json) -> str:

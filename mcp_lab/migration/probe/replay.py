@@ -1,57 +1,22 @@
-"""The reports of `--save` and of `--against`."""
+"""The report of `--against`."""
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 from mcp_lab.migration.probe.baseline import Baseline
 from mcp_lab.migration.probe.credentials import HIDDEN
-from mcp_lab.migration.probe.differences import NOTHING, Change, announcements, excerpts
+from mcp_lab.migration.probe.differences import ABSENT, Change, announcements, excerpts
+from mcp_lab.migration.probe.findings import Approval, Difference, digest
 from mcp_lab.migration.probe.normal import describes_content
-from mcp_lab.migration.probe.observations import ELICITATION, ROOTS, Era, Outcome
-from mcp_lab.migration.probe.report import Report, bad_arguments, untested
-from mcp_lab.migration.probe.steps import Call, Listen, Step
+from mcp_lab.migration.probe.observations import ELICITATION, ROOTS, Era, EraName, Outcome
+from mcp_lab.migration.probe.report import Report, numbered, untested
+from mcp_lab.migration.probe.saved import failures, unspoken
+from mcp_lab.migration.probe.steps import Listen, Step
 
 STRUCTURED_SINCE = "2025-06-18"
 """The revision with which the SDK began to make output schemas from return annotations."""
-
-
-@dataclass(repr=False)
-class Saved(Report):
-    """A server was recorded. Speaking one era only is no fault here."""
-
-    path: Path
-
-    @property
-    def verdict(self) -> str:
-        if self.unchecked:
-            return "Could not record everything, so nothing was saved."
-        eras = " and ".join(era.name for era in self.eras if era.spoken)
-        steps = f"the listings and {len(self.steps)} step{'s' * (len(self.steps) > 1)}"
-        what = steps if self.steps else "only the listings, as no step was named,"
-        return f"Saved {what} to {self.path.name}. Eras spoken: {eras}."
-
-    @property
-    def unchecked(self) -> list[str]:
-        unlisted = [fault for era in self.eras if era.tools is None for fault in era.faults]
-        return self._not_reached() + unlisted
-
-    @property
-    def disagreements(self) -> list[str]:
-        return []
-
-    @property
-    def notes(self) -> list[str]:
-        if self.unchecked:
-            return self._common_notes()
-        spoken = [era for era in self.eras if era.spoken]
-        notes = [
-            f"{failure}, so only its error was recorded."
-            for failure in _failures(self.steps, spoken[0])
-        ]
-        notes += super().disagreements if len(spoken) == 2 else _unspoken(self.eras)
-        return notes + self._common_notes()
 
 
 @dataclass(repr=False)
@@ -59,6 +24,8 @@ class Replay(Report):
     """A server was compared with a recording."""
 
     baseline: Baseline
+    approving: Sequence[str] = ()
+    """The ids of the differences that this run was asked to approve."""
 
     @property
     def verdict(self) -> str:
@@ -67,12 +34,14 @@ class Replay(Report):
         same = f"The listings and the recorded steps are the same as before, in {where}."
         if not self.steps:
             same = f"No step was recorded, so only the listings were compared: the same in {where}."
+        if approved := len(self._approved):
+            same = f"{same[:-1]}, apart from {approved} approved difference{'s' * (approved > 1)}."
         differs = "The server differs from the recording."
         return [same, differs, "Could not check everything."][self.exit_code]
 
     @property
-    def columns(self) -> dict[str, Era]:
-        return {"Recorded": self.baseline.era("handshake")} | super().columns
+    def all_eras(self) -> list[Era]:
+        return [self.baseline.era("handshake"), *self.eras]
 
     @property
     def unchecked(self) -> list[str]:
@@ -83,18 +52,54 @@ class Replay(Report):
                 reasons.append(untested(step, "on this server", before))
             elif new.status == "untested":
                 reasons.append(untested(step, "in the stateless era", old))
+        if self._unknown_ids:
+            reasons.append(
+                f"No difference of this run has the id {', '.join(self._unknown_ids)}, so nothing "
+                "was approved. An id changes when its difference does."
+            )
         return reasons
 
     @property
-    def disagreements(self) -> list[str]:
-        found: dict[tuple[int, str], list[str]] = {}
-        for era in self.eras:
-            for difference in self._differences(self.baseline.era(era.name), era):
-                found.setdefault(difference, []).append(era.name)
-        faults = [fault for era in self.eras for fault in era.faults]
-        return faults + [
-            f"{text} ({'both eras' if len(set(eras)) == 2 else f'{eras[0]} era'})"
-            for (_, text), eras in sorted(found.items(), key=lambda item: item[0][0])
+    def differences(self) -> list[Difference]:
+        """Those that have not been approved: the listings, then step by step."""
+        faults = [Difference(fault) for era in self.eras for fault in era.faults]
+        found = []
+        for difference in self._found:
+            eras = [era for era in difference.eras if not self._is_approved(difference, era)]
+            if eras:
+                found.append(replace(difference, eras=tuple(eras)))
+        return faults + found
+
+    @property
+    def summary(self) -> list[str]:
+        if not any(difference.id for difference in self.differences):
+            return self._versions()
+        lines = ["To approve a difference that you have reviewed, add --approve ID (approve=[ID])."]
+        if settled := len(self.settled):
+            lines.insert(0, f"Steps with nothing to review: {settled} of {len(self.steps)}.")
+        return lines
+
+    @property
+    def settled(self) -> set[int]:
+        spoken = [era for era in self.eras if era.spoken]
+        settled = set()
+        for index in range(len(self.steps)):
+            if spoken and all(era.outcomes[index].answered for era in spoken):
+                settled.add(index)
+        for index, difference in self._each_found:
+            if not self._is_approved(difference, difference.eras[0]):
+                settled.discard(index)
+        return settled
+
+    def new_approvals(self) -> list[Approval]:
+        """What to add to the recording. One mistaken id is enough to add nothing."""
+        if self._unknown_ids:
+            return []
+        hide = self.differ.credentials.text
+        return [
+            Approval(each.id, hide(str(each)), each.fingerprint, each.eras)
+            for each in self.differences
+            if each.id and each.id in self.approving
         ]
 
     @property
@@ -103,98 +108,124 @@ class Replay(Report):
         if not self.exit_code:
             notes += [
                 f"{failure} when it was recorded, so only its error was compared."
-                for failure in _failures(self.steps, recorded)
+                for failure in failures(self.steps, recorded)
             ]
             notes += [
-                f"{_numbered(index, step)}: its answer holds a credential, which was not compared."
+                f"{numbered(index, step)}: its answer holds a credential, which was not compared."
                 for index, step in enumerate(self.steps)
-                if HIDDEN in json.dumps(recorded.outcomes[index].answer)
+                if HIDDEN in json.dumps([each.answer for each in recorded.outcomes[index].replies])
+            ]
+            seen = {difference.fingerprint for difference in self._found}
+            notes += [
+                f"The approved difference {approval.id} was not seen: {approval.difference}"
+                for approval in self.baseline.approved
+                if approval.fingerprint not in seen
             ]
         if any(era.spoken for era in self.eras):
-            notes += _unspoken([era for era in self.eras if era.name not in self.baseline.eras])
+            notes += unspoken([era for era in self.eras if era.name not in self.baseline.eras])
         if not self.steps and self.exit_code == 1:
             notes.append("No step was recorded, so only the listings were compared.")
         return notes + self._common_notes()
 
-    def _differences(self, old: Era, new: Era) -> Iterator[tuple[int, str]]:
+    @property
+    def _unknown_ids(self) -> list[str]:
+        known = {each.id for each in self.differences} | {a.id for a in self.baseline.approved}
+        return [repr(each) for each in self.approving if not each or each not in known]
+
+    @property
+    def _approved(self) -> list[Difference]:
+        return [d for d in self._found if all(self._is_approved(d, era) for era in d.eras)]
+
+    def _is_approved(self, difference: Difference, era: EraName) -> bool:
+        return any(
+            approval.fingerprint == difference.fingerprint and era in approval.eras
+            for approval in self.baseline.approved
+        )
+
+    @cached_property
+    def _found(self) -> list[Difference]:
+        """Every difference, approved or not. One that both eras have is listed once."""
+        merged: dict[str, Difference] = {}
+        for _, difference in sorted(self._each_found, key=lambda found: found[0]):
+            if first := merged.get(difference.fingerprint):
+                difference = replace(first, eras=first.eras + difference.eras)
+            merged[difference.fingerprint] = difference
+        return list(merged.values())
+
+    @cached_property
+    def _each_found(self) -> list[tuple[int, Difference]]:
+        return [
+            (index, replace(difference, eras=(era.name,)))
+            for era in self.eras
+            for index, difference in self._in_era(self.baseline.era(era.name), era)
+        ]
+
+    def _in_era(self, old: Era, new: Era) -> Iterator[tuple[int, Difference]]:
         """Each with its place in the report: the listings, then step by step."""
         if not new.spoken:
             if new.name in self.baseline.eras and not new.failure and (new.refusal or new.version):
-                yield -1, f"The server no longer speaks this era. {new.refusal}".strip()
+                yield -1, _said(f"The server no longer speaks this era. {new.refusal}".strip())
             return
         for change in self.differ.listings(old, new):
             tool = change.path.removeprefix("tools.").removesuffix(".outputSchema")
             if change.path != f"tools.{tool}.outputSchema" or not self._by_the_sdk(change, tool):
-                yield -1, _was(change)
+                yield -1, _changed(change)
         outcomes = zip(self.steps, old.outcomes, new.outcomes, strict=True)
         for index, (step, before, after) in enumerate(outcomes):
             if after.answered:
-                for text in self._step(step, before, after):
-                    yield index, f"{_numbered(index, step)}: {text}"
+                for found in self._in_step(step, before, after):
+                    text = f"{numbered(index, step)}: {found.text}"
+                    yield (
+                        index,
+                        Difference(text, found.sides, digest(str(index), found.fingerprint)),
+                    )
         complete = all(outcome.answered for outcome in new.outcomes)
         # A round may ask for roots beside a question that was declined before they were reached.
         beside = sum(
             o.asked[ROOTS] for o in new.outcomes if o.asked[ELICITATION] and not o.accepted
         )
         if old.asked[ROOTS] and not new.asked[ROOTS] and complete:
-            yield len(self.steps), "The server no longer asks for roots."
+            yield len(self.steps), _said("The server no longer asks for roots.")
         elif new.asked[ROOTS] > beside and not old.asked[ROOTS]:
-            yield len(self.steps), "The server asks for roots, and did not before."
+            yield len(self.steps), _said("The server asks for roots, and did not before.")
 
-    def _step(self, step: Step, old: Outcome, new: Outcome) -> Iterator[str]:
+    def _in_step(self, step: Step, old: Outcome, new: Outcome) -> Iterator[Difference]:
         if isinstance(step, Listen) and old.status != "ok":
             return  # MCPServer serves listen streams by itself, and each era refuses in its own way
         hide = self.differ.credentials.text
-        endings = excerpts(*(hide(f"{o.status}: {o.text}".removesuffix(": ")) for o in (old, new)))
+        endings = excerpts(*(hide(" ".join(side.brief.split())) for side in (old, new)))
+        # The first two stand for the whole step, so any further change in it makes them new.
+        whole = digest(self.differ.whole(old), self.differ.whole(new))
         if old.asked[ELICITATION] and not new.asked[ELICITATION]:
             risk = " Unless that is a refusal, it fails open." * (new.status == "ok")
-            yield f"it no longer asks for confirmation, and ends with [{endings[1]}].{risk}"
-        elif old.status != new.status:
-            yield "ended with [{}], and now with [{}].".format(*endings)
+            text = f"it no longer asks for confirmation, and ends with [{endings[1]}].{risk}"
+            yield Difference(text, fingerprint=whole)
+        elif old.ending != new.ending:
+            yield Difference("its ending", (f"[{endings[0]}]", f"[{endings[1]}]"), whole)
         else:
             for change in self.differ.answers(old, new):
-                if change.path != "structuredContent" or not self._by_the_sdk(change, step.name):
-                    yield _was(change)
-            yield from map(_was, self.differ.questions(old, new))
-            yield from map(_was, self.differ.logs(old, new))
-            for told in sorted(announcements(old) ^ announcements(new)):
-                yield f"{told} {'no longer arrives' if told in announcements(old) else 'is new'}."
+                structure = change.path.split(" ")[0] == "structuredContent"
+                if not structure or not self._by_the_sdk(change, step.name):
+                    yield _changed(change)
+            yield from map(_changed, self.differ.questions(old, new))
+            yield from map(_changed, self.differ.logs(old, new))
+            for told in sorted(announcements(old) - announcements(new)):
+                yield _said(f"{told} no longer arrives.")
+            for told in sorted(announcements(new) - announcements(old)):
+                yield _said(f"{told} is new.")
 
     def _by_the_sdk(self, change: Change, tool: str) -> bool:
         """Whether a tool gained or lost its structured output through no doing of its own."""
         recorded = self.baseline.era("handshake")
-        if change.old == NOTHING:
+        if change.old.startswith(ABSENT):
             return recorded.version < STRUCTURED_SINCE
         listed = recorded.listing.get("tools", {}).get(tool, {})
-        return change.new == NOTHING and describes_content(listed)
+        return change.new.startswith(ABSENT) and describes_content(listed)
 
 
-def _failures(steps: Sequence[Step], era: Era) -> Iterator[str]:
-    """The steps that failed, but for those that were declined."""
-    tools = era.listing.get("tools", {})
-    for index, (step, outcome) in enumerate(zip(steps, era.outcomes, strict=True)):
-        declined = outcome.asked[ELICITATION] and not outcome.accepted
-        if outcome.status == "ok" or not outcome.answered or declined:
-            continue
-        how = "crashed in the server" if outcome.crashed else "failed"
-        if isinstance(step, Call) and step.tool not in tools:
-            how = "named no tool of the server's"
-        elif isinstance(step, Call) and bad_arguments(step, tools[step.tool], [outcome]):
-            how = "never got past argument validation"
-        yield f"{_numbered(index, step)}: it {how}"
+def _said(sentence: str) -> Difference:
+    return Difference(sentence, fingerprint=digest(sentence))
 
 
-def _unspoken(eras: Sequence[Era]) -> list[str]:
-    return [
-        f"The server does not speak the {era.name} era{f' ({era.refusal})' if era.refusal else ''}."
-        for era in eras
-        if not era.spoken and not era.failure and (era.version or era.refusal)
-    ]
-
-
-def _numbered(index: int, step: Step) -> str:
-    return f"Step {index + 1}, {step.name}"
-
-
-def _was(change: Change) -> str:
-    return f"{change.path} was {change.old}, and is now {change.new}."
+def _changed(change: Change) -> Difference:
+    return Difference(change.path, (change.old, change.new), digest(change.whole))

@@ -8,7 +8,8 @@ from difflib import get_close_matches
 from mcp.types import URL_ELICITATION_REQUIRED
 
 from mcp_lab.migration.probe.diagnosis import advice, older_sdk
-from mcp_lab.migration.probe.differences import Differ, announcements
+from mcp_lab.migration.probe.differences import SHOWN_CHARACTERS, Change, Differ, announcements
+from mcp_lab.migration.probe.findings import Difference
 from mcp_lab.migration.probe.observations import ELICITATION, LOG, ROOTS, Era, Json, Outcome
 from mcp_lab.migration.probe.steps import Call, Listen, Step
 
@@ -44,8 +45,9 @@ class Report:
         return self.handshake, self.stateless
 
     @property
-    def columns(self) -> dict[str, Era]:
-        return {"Handshake era": self.handshake, "Stateless era": self.stateless}
+    def all_eras(self) -> list[Era]:
+        """Those that were visited, and any that they were compared with."""
+        return list(self.eras)
 
     @property
     def rows(self) -> list[tuple[Step, Outcome, Outcome]]:
@@ -64,6 +66,33 @@ class Report:
 
     @property
     def disagreements(self) -> list[str]:
+        """The differences, each as a sentence."""
+        return [str(difference) for difference in self.differences]
+
+    @property
+    def differences(self) -> list[Difference]:
+        return [Difference(text) for text in self._between_eras()]
+
+    @property
+    def summary(self) -> list[str]:
+        """What else was seen, a line each. Beside differences, it is only the versions."""
+        lines = []
+        if not self.differences:
+            for index, (step, old, new) in enumerate(self.rows):
+                taken = new if old.status == "not run" else old
+                lines.append(f"{numbered(index, step)} -> {taken.brief}")
+        return lines + self._versions()
+
+    @property
+    def settled(self) -> set[int]:
+        """The indexes of the steps that went as recorded, or as approved."""
+        return set()
+
+    def _versions(self) -> list[str]:
+        spoken = [f"{era.version} ({era.name} era)" for era in self.eras if era.spoken]
+        return [f"The server spoke {' and '.join(spoken)}."] if spoken else []
+
+    def _between_eras(self) -> list[str]:
         """The differences that matter, the worst first."""
         compared = self._compared()
         confirmations = [found for row in compared for found in _confirmation(*row)]
@@ -76,36 +105,43 @@ class Report:
         """What is worth a look, but does not change the verdict."""
         notes = []
         for step, old, new in self._compared():
-            if any(_confirmation(step, old, new)) or old.status != new.status:
+            if any(_confirmation(step, old, new)) or old.ending != new.ending:
                 continue
             if old.asked.keys() != new.asked.keys() and self.disagreements:
                 continue  # the text differs for a better reason than a clock
-            if self._other_text(step, old, new):
+            if changes := self._other_text(step, old, new):
+                more = f" It differs in {len(changes)} places." * (len(changes) > 1)
                 notes.append(
-                    f"{step.name} ended the same way but with different text. A clock or the first "
-                    "call can cause that, so compare the two yourself."
+                    f"{step.name} ended the same way but with different text, which a clock or the "
+                    f"first call can cause: {changes[0].between_eras}{more}"
                 )
             elif old.status != "ok" and not old.asked and not self._never_ran(step, old, new):
                 notes.append(f"{step.name} failed in both eras, so only its error was compared.")
             logged = [any(n["method"] == LOG for n in side.notifications) for side in (old, new)]
             if logged[0] != logged[1]:
                 notes.append(f"{step.name} sends log notifications in one era only.")
-        if any(era.deprecated for era in self.eras):
-            notes.append("Lesson 09 shows the replacement for each kind of deprecated traffic.")
+        if deprecated := sorted({method for era in self.eras for method in era.deprecated}):
+            notes.append(
+                f"The server sent deprecated traffic: {', '.join(deprecated)}. Lesson 09 shows the "
+                "replacement for each kind."
+            )
         if not self.steps and self.exit_code == 1:
             notes.append("No step was named, so only the listings were compared.")
         return notes + self._common_notes()
 
     def _common_notes(self) -> list[str]:
         notes = []
-        heard = any(o.changes for era in self.columns.values() for o in era.outcomes)
+        heard = any(o.changes for era in self.all_eras for o in era.outcomes)
         if not heard and not self.exit_code and any(isinstance(s, Listen) for s in self.steps):
             notes.append(
                 "No change was announced while the probe listened, so none was compared. Follow "
                 "--listen with a step that makes one, or raise --wait."
             )
-        if any(era.stray_lines for era in self.eras):
-            notes.append("Only JSON-RPC belongs on a stdio server's stdout. Log to stderr.")
+        if stray := [line for era in self.eras for line in era.stray_lines]:
+            first = self.differ.credentials.text(stray[0])[:SHOWN_CHARACTERS]
+            notes.append(
+                f"Only JSON-RPC belongs on a stdio server's stdout. Log to stderr. Found: {first}"
+            )
         return notes
 
     def _not_reached(self) -> list[str]:
@@ -151,8 +187,8 @@ class Report:
             return f"{step.name} failed in both eras, so what it does was not seen: {old.text}"
         return ""
 
-    def _other_text(self, step: Step, old: Outcome, new: Outcome) -> bool:
-        return not isinstance(step, Listen) and bool(self.differ.answers(old, new))
+    def _other_text(self, step: Step, old: Outcome, new: Outcome) -> list[Change]:
+        return [] if isinstance(step, Listen) else self.differ.answers(old, new)
 
     def _compared(self) -> list[tuple[Step, Outcome, Outcome]]:
         return [(step, old, new) for step, old, new in self.rows if old.answered and new.answered]
@@ -182,20 +218,21 @@ class Report:
             if spoken.spoken and other.refusal:
                 yield f"The server speaks only the {spoken.name} era ({other.refusal})."
         for change in self.differ.listings(old, new):
-            yield (
-                f"{change.path} is {change.old} in the handshake era, and {change.new} in the "
-                "stateless era."
-            )
+            yield change.between_eras
 
     def __repr__(self) -> str:
-        from mcp_lab.migration.probe.view import as_text, notice
+        from mcp_lab.migration.probe.view import as_text
 
-        return f"{notice(self.steps)}\n\n{as_text(self)}"
+        return as_text(self)
 
     def _repr_html_(self) -> str:
         from mcp_lab.migration.probe.view import as_html
 
         return as_html(self)
+
+
+def numbered(index: int, step: Step) -> str:
+    return f"Step {index + 1}, {step.name}"
 
 
 def untested(step: Step, where: str, asking: Outcome) -> str:
@@ -247,11 +284,11 @@ def _confirmation(step: Step, old: Outcome, new: Outcome) -> Iterator[str]:
 def _behavior(step: Step, old: Outcome, new: Outcome) -> Iterator[str]:
     if any(_confirmation(step, old, new)):
         return
-    if old.status != new.status:
-        error = f" ({new.text})" if new.status == "protocol error" else ""
+    if old.ending != new.ending:
+        errors = [reply.text for reply in (*new.replies, *old.replies) if reply.status != "ok"]
         yield (
-            f'{step.name} ends with "{old.status}" in the handshake era, and with "{new.status}" '
-            f"in the stateless era{error}."
+            f'{step.name} ends with "{old.ending}" in the handshake era, and with "{new.ending}" '
+            f"in the stateless era ({errors[0]})."
         )
         return
     for told in sorted(announcements(old) ^ announcements(new)):

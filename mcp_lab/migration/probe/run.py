@@ -12,8 +12,9 @@ from mcp_lab.migration.probe.baseline import Baseline, BaselineError
 from mcp_lab.migration.probe.credentials import HIDDEN, Credentials
 from mcp_lab.migration.probe.differences import Differ
 from mcp_lab.migration.probe.observations import ELICITATION, Era, EraName, Outcome
-from mcp_lab.migration.probe.replay import Replay, Saved
+from mcp_lab.migration.probe.replay import Replay
 from mcp_lab.migration.probe.report import Report
+from mcp_lab.migration.probe.saved import Saved
 from mcp_lab.migration.probe.steps import Call, Step, request_of
 from mcp_lab.migration.probe.visit import Plan, Target, Visit
 from mcp_lab.wire import Wire
@@ -25,6 +26,7 @@ async def probe(
     *,
     save: str | Path | None = None,
     against: str | Path | None = None,
+    approve: Iterable[str] = (),
     ignore: Iterable[str] = (),
     disposable: bool = False,
     roots: Iterable[str | Path] = (),
@@ -40,6 +42,8 @@ async def probe(
             really runs, once per era.
         save: Record the server in this file, in whichever eras it speaks.
         against: Take the steps that this file records, and compare each era with it.
+        approve: The ids of differences that have been reviewed. If this run finds them again, they
+            are added to the recording, and no longer count.
         ignore: Regular expressions for text that varies.
         disposable: The server's data may be lost, so a step that has asked for confirmation may
             be taken again.
@@ -58,6 +62,9 @@ async def probe(
         raise ValueError("Headers need a URL. A command gets its credentials from its environment.")
     if save and against:
         raise ValueError("Either save a recording or compare against one, not both at once.")
+    ids = [approve] if isinstance(approve, str) else list(approve)
+    if ids and not against:
+        raise ValueError("Only a difference from a recording can be approved: add --against FILE.")
     patterns = [_pattern(text) for text in ([ignore] if isinstance(ignore, str) else ignore)]
     credentials = Credentials(target, headers, map(asdict, steps))
     recorded = baseline.read(Path(against)) if against else None
@@ -70,8 +77,12 @@ async def probe(
     plan = Plan(target, steps, [Path(root) for root in roots], headers, timeout, wait)
     handshake, stateless = await _visit_both(plan, recorded, disposable)
     seen = steps, handshake, stateless, Differ(patterns, credentials)
-    if recorded:
-        return Replay(*seen, recorded)
+    if against and recorded:
+        replay = Replay(*seen, recorded, ids)
+        if approvals := replay.new_approvals():
+            baseline.add_approvals(Path(against), approvals)
+            recorded.approved += approvals
+        return replay
     if not save:
         return Report(*seen)
     report = Saved(*seen, Path(save))

@@ -4,9 +4,22 @@ import json
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Literal
 
+MOST_PARALLEL = 100
+
 
 @dataclass(frozen=True)
-class Call:
+class Request:
+    """A step that can be sent several times at once, by giving it `parallel`."""
+
+    parallel: int = field(default=1, kw_only=True)
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.parallel <= MOST_PARALLEL:
+            raise ValueError(f"A step can be sent from 1 to {MOST_PARALLEL} times at once.")
+
+
+@dataclass(frozen=True)
+class Call(Request):
     """Call a tool. `accept` holds the values for its forms, which are otherwise declined."""
 
     tool: str
@@ -23,11 +36,11 @@ class Call:
         return f"calling {self.tool}"
 
     def __str__(self) -> str:
-        return _described(f"{self.tool} {_json(self.arguments)}", self.accept)
+        return _described(f"{self.tool} {_json(self.arguments)}", self)
 
 
 @dataclass(frozen=True)
-class Read:
+class Read(Request):
     """Read a resource."""
 
     uri: str
@@ -43,11 +56,11 @@ class Read:
         return f"reading {self.uri}"
 
     def __str__(self) -> str:
-        return _described(self.name, self.accept)
+        return _described(self.name, self)
 
 
 @dataclass(frozen=True)
-class Prompt:
+class Prompt(Request):
     """Get a prompt."""
 
     prompt: str
@@ -64,7 +77,7 @@ class Prompt:
         return f"getting {self.name}"
 
     def __str__(self) -> str:
-        return _described(f"{self.name} {_json(self.arguments)}", self.accept)
+        return _described(f"{self.name} {_json(self.arguments)}", self)
 
 
 @dataclass(frozen=True)
@@ -73,6 +86,7 @@ class Listen:
 
     uri: str
     accept: ClassVar[None] = None
+    parallel: ClassVar[int] = 1
     method: Literal["listen"] = field(default="listen", repr=False, kw_only=True)
 
     @property
@@ -92,11 +106,15 @@ Step = Call | Read | Prompt | Listen
 
 def request_of(step: Step) -> Step:
     """What the server is sent. Two steps that only answer differently make the same request."""
-    return step if isinstance(step, Listen) else replace(step, accept=None)
+    return step if isinstance(step, Listen) else replace(step, accept=None, parallel=1)
 
 
-def _described(request: str, accept: dict[str, Any] | None) -> str:
-    return request if accept is None else f"{request}, accepting {_json(accept)}"
+def _described(request: str, step: Step) -> str:
+    if step.parallel > 1:
+        request += f", {step.parallel} at once"
+    if step.accept is not None:
+        request += f", accepting {_json(step.accept)}"
+    return request
 
 
 def _json(value: object) -> str:

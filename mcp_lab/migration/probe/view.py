@@ -1,127 +1,117 @@
-"""A report as a table in a terminal, or in a notebook."""
+"""A report in a terminal or in a notebook: what differs first, and little of the rest."""
 
-import io
 import re
-from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 from textwrap import dedent
 
-from rich import box
+from rich.cells import cell_len, chop_cells, set_cell_size
 from rich.console import Console
-from rich.table import Table
 from rich.text import Text
 
-from mcp_lab.migration.probe.differences import announcements
-from mcp_lab.migration.probe.observations import ELICITATION, Era, Outcome
+from mcp_lab.migration.probe.findings import Difference
+from mcp_lab.migration.probe.observations import Outcome
 from mcp_lab.migration.probe.report import Report
 from mcp_lab.migration.probe.steps import Call, Step
 from mcp_lab.notebook.html import render, visible
 
-CELL_LINES, CELL_CHARACTERS, STDERR_LINES, MOST_FINDINGS = 6, 400, 30, 200
+WIDTH, LONGEST_LINE, LONGEST_FINDING, STDERR_LINES, MOST_FINDINGS = 100, 400, 2000, 12, 200
 TRACEBACK = "Traceback (most recent call last)"
 CHAINED = re.compile(r"The above exception was the\s+direct\s+cause")
 
 
+@dataclass(frozen=True)
+class Entry:
+    """One finding, made safe to show."""
+
+    label: str
+    text: str
+    sides: list[tuple[str, str]]
+
+
 def notice(steps: Sequence[Step]) -> str:
+    """What is about to happen."""
     tools = dict.fromkeys(step.tool for step in steps if isinstance(step, Call))
     if not tools:
         return "The probe connects once per era, and calls no tool unless you name one."
     accepts = any(step.accept is not None for step in steps)
-    return (
-        f"Each call runs for real, once per era: {visible(', '.join(tools))}. Every elicitation "
+    text = (
+        f"Each step runs for real, once per era: {visible(', '.join(tools))}. Every elicitation "
         f"is declined{', unless its step accepts it' * accepts}, and the offline model answers "
         "sampling."
     )
+    return "\n".join(_wrapped(text, WIDTH))
 
 
-def as_text(report: Report, width: int = 100) -> str:
-    table = Table("", *report.columns, box=box.ASCII, show_lines=True)
-    for column in table.columns:
-        column.overflow = "fold"
-    for row in _rows(report):
-        table.add_row(*map(Text, row))
-    drawn = io.StringIO()
-    Console(file=drawn, width=width, color_system=None, force_jupyter=False).print(table)
-    lines = [drawn.getvalue(), report.verdict]
-    lines += [f"- {label}: {text}" for label, text in _findings(report)]
+def as_text(report: Report, width: int = WIDTH) -> str:
+    width = max(40, min(width, WIDTH))
+    lines = _wrapped(visible(report.verdict), width)
+    for entry in _entries(report):
+        first, *rest = _wrapped(f"{entry.label}: {entry.text}", width - 2)
+        lines += [f"- {first}", *(f"  {line}" for line in rest)]
+        for label, value in entry.sides:
+            lines += _folded(f"    {label}: ", value, width)
     for title, stderr in _stderr(report):
-        lines += ["", f"{title}:", *(f"    {line}" for line in stderr.splitlines())]
+        lines += ["", *_wrapped(f"{title}:", width)]
+        for line in stderr.expandtabs().splitlines():
+            lines += _folded("    ", line, width)
+    if summary := _summary(report):
+        lines.append("")
+        for line in summary:
+            lines += _wrapped(line, width)
     return "\n".join(lines)
 
 
 def as_html(report: Report) -> str:
     return render(
         "migration/probe/report.html",
-        notice=notice(report.steps),
-        columns=list(report.columns),
-        rows=_rows(report),
         verdict=report.verdict,
         tone=["good", "bad", "warn"][report.exit_code],
-        findings=_findings(report),
+        entries=_entries(report),
         stderr=_stderr(report),
+        summary=_summary(report),
     )
 
 
-def _rows(report: Report) -> list[list[str]]:
-    eras, credentials = list(report.columns.values()), report.differ.credentials
-    # Each cell is a list of paragraphs, which are cut short one by one.
-    rows = [
-        [["Version"], *([_version(era)] for era in eras)],
-        [["Asked of the host"], *([_tally(era, era.asked)] for era in eras)],
-    ]
-    if all(era in report.eras for era in eras):  # a recording keeps no wire
-        rows.append([["Deprecated traffic"], *([_tally(era, era.deprecated)] for era in eras)])
-    if any(era.stray_lines for era in eras):
-        rows.append([["Not JSON-RPC"], *(["\n".join(era.stray_lines) or "-"] for era in eras)])
-    for index, step in enumerate(report.steps):
-        rows.append([[str(step)], *(_outcome(era.outcomes[index]) for era in eras)])
-    return [
-        [visible("\n".join(_brief(credentials.text(part)) for part in cell)) for cell in row]
-        for row in rows
-    ]
+def _entries(report: Report) -> list[Entry]:
+    groups = {
+        "Differs": report.differences,
+        "Unchecked": [Difference(text) for text in report.unchecked],
+        "Note": [Difference(text) for text in report.notes],
+    }
+    entries = []
+    for label, group in groups.items():
+        findings = list(dict.fromkeys(group))
+        for finding in findings[:MOST_FINDINGS]:
+            text = _one_line(report, finding.text)[:LONGEST_FINDING] + finding.where
+            sides = list(zip(("was", "now"), map(visible, finding.sides or ()), strict=False))
+            entries.append(Entry(f"{label} [{finding.id}]" if finding.id else label, text, sides))
+        if len(findings) > MOST_FINDINGS:
+            entries.append(Entry(label, f"and {len(findings) - MOST_FINDINGS} more.", []))
+    return entries
 
 
-def _version(era: Era) -> str:
-    if era.version:
-        return era.version if era.spoken else f"fell back to {era.version}"
-    if era.refusal:
-        return f"refused: {era.refusal}"
-    return "no connection" if era.failure else "not tried"
+def _summary(report: Report) -> list[str]:
+    return [_shortened(_one_line(report, line), WIDTH) for line in report.summary]
 
 
-def _tally(era: Era, counts: Counter[str]) -> str:
-    if not era.spoken:
-        return "-"
-    lines = [f"{method} ({n})" for method, n in sorted(counts.items())]
-    complete = all(outcome.answered for outcome in era.outcomes)
-    return "\n".join(lines) or ("none" if complete else "none in what was run")
+def _one_line(report: Report, text: str) -> str:
+    return visible(re.sub(r"[\n\t]\s*", " ", report.differ.credentials.text(text)))
 
 
-def _outcome(outcome: Outcome) -> list[str]:
-    reply = ", accepted" if outcome.accepted else ", declined"
-    asked = [f"asked {method}{reply * (method == ELICITATION)}" for method in sorted(outcome.asked)]
-    told = [
-        f"sent {each.removeprefix('notifications/')}" for each in sorted(announcements(outcome))
-    ]
-    ending = f"{outcome.status}: {outcome.text}" if outcome.text else outcome.status
-    return [*asked[:CELL_LINES], ending, *told[:CELL_LINES]]
+def _shortened(line: str, width: int) -> str:
+    return line if cell_len(line) <= width else f"{set_cell_size(line, width - 3)}..."
 
 
-def _brief(text: str) -> str:
-    kept = "\n".join(text[:CELL_CHARACTERS].split("\n")[:CELL_LINES])
-    return text if kept == text else f"{kept} ..."
+def _wrapped(prose: str, width: int) -> list[str]:
+    """By columns, of which a Chinese character takes two."""
+    return [line.plain.rstrip() for line in Text(prose).wrap(Console(), width)]
 
 
-def _findings(report: Report) -> list[tuple[str, str]]:
-    groups = {"Differs": report.disagreements, "Unchecked": report.unchecked, "Note": report.notes}
-    found = []
-    for label, texts in groups.items():
-        texts = list(dict.fromkeys(texts))
-        if len(texts) > MOST_FINDINGS:
-            texts[MOST_FINDINGS:] = [f"and {len(texts) - MOST_FINDINGS} more."]
-        hidden = map(report.differ.credentials.text, texts)
-        found += [(label, visible(" ".join(text.split())[:2000])) for text in hidden]
-    return found
+def _folded(prefix: str, value: str, width: int) -> list[str]:
+    """Unlike wrapping, this keeps every space."""
+    first, *rest = chop_cells(value, width - len(prefix)) or [""]
+    return [prefix + first, *(" " * len(prefix) + line for line in rest)]
 
 
 def _stderr(report: Report) -> list[tuple[str, str]]:
@@ -130,8 +120,8 @@ def _stderr(report: Report) -> list[tuple[str, str]]:
     for era in report.eras:
         crashes = [
             (step, outcome)
-            for step, outcome in zip(report.steps, era.outcomes, strict=True)
-            if outcome.crashed or (outcome.status != "ok" and TRACEBACK in outcome.stderr)
+            for index, (step, outcome) in enumerate(zip(report.steps, era.outcomes, strict=True))
+            if _crashed(outcome) and index not in report.settled
         ]
         for step, outcome in crashes:
             # The first traceback of a chain is the server's own. The SDK's wrappers follow it.
@@ -141,8 +131,14 @@ def _stderr(report: Report) -> list[tuple[str, str]]:
         if era.failure or era.refusal or era.gaps:
             found[f"The end of the server's stderr in the {era.name} era"] = era.wire.stderr
     hide = report.differ.credentials.text
-    return [
-        (visible(hide(title)), dedent("\n".join(map(_brief, lines[-STDERR_LINES:]))))
-        for title, text in found.items()
-        if (lines := [line.rstrip() for line in visible(hide(text)).rstrip().splitlines()])
-    ]
+    shown = []
+    for title, text in found.items():
+        if lines := visible(hide(text)).rstrip().splitlines()[-STDERR_LINES:]:
+            lines = [_shortened(line.rstrip(), LONGEST_LINE) for line in lines]
+            shown.append((visible(hide(title)), dedent("\n".join(lines))))
+    return shown
+
+
+def _crashed(outcome: Outcome) -> bool:
+    failed = [reply for reply in outcome.replies if reply.status != "ok"]
+    return any(reply.crashed or TRACEBACK in outcome.stderr for reply in failed)

@@ -75,11 +75,29 @@ class Walk:
             outcome.stderr = wire.stderr.removeprefix(stderr)
 
     async def take(self, step: Step, outcome: Outcome) -> None:
-        era, start = self.era, len(self.era.wire)
-        era.http_errors.pop(step.method, None)
+        self.era.http_errors.pop(step.method, None)
         self.answers.step = None if step.accept is None else (step.accept, outcome)
         try:
-            await self._send(step)
+            if step.parallel == 1:
+                await self._request(step, outcome)
+            else:
+                await self._request_in_parallel(step, outcome)
+        finally:
+            self.answers.step = None
+
+    async def _request_in_parallel(self, step: Step, outcome: Outcome) -> None:
+        outcome.copies = [Outcome("no answer") for _ in range(step.parallel)]
+        async with anyio.create_task_group() as group:
+            for copy in outcome.copies:
+                group.start_soon(self._request, step, copy)
+        # The step did its work if any copy did.
+        best = min(outcome.copies, key=lambda copy: (copy.status != "ok", copy.status, copy.text))
+        outcome.status, outcome.text, outcome.answer = best.status, best.text, best.answer
+
+    async def _request(self, step: Step, outcome: Outcome) -> None:
+        era, start = self.era, len(self.era.wire)
+        try:
+            result = await self._send(step)
         except ConnectionClosedError:
             raise
         except MCPError as error:
@@ -99,22 +117,24 @@ class Walk:
             outcome.text = diagnosis.malformed(step.method, error) if invalid else headline(error)  # type: ignore[arg-type]
             outcome.answer = {"message": outcome.text}
         else:
-            results = era.wire[start:].where(step.method, kind="result")
-            outcome.answer = results[-1].result if results else {}
+            if result and step.parallel > 1:  # the last result on the wire may be another copy's
+                outcome.answer = result.model_dump(mode="json", by_alias=True, exclude_unset=True)
+            elif result:  # the wire has the fields that the SDK's models drop
+                outcome.answer = era.wire[start:].where(step.method, kind="result")[-1].result
             outcome.status = "tool error" if outcome.answer.get("isError") else "ok"
             outcome.text = _text(outcome.answer)
-        finally:
-            self.answers.step = None
 
-    async def _send(self, step: Step) -> None:
+    async def _send(self, step: Step) -> types.Result | None:
         client = self.client
         match step:
             case Call():
-                await client.call_tool(step.tool, step.arguments, progress_callback=_progress)
+                return await client.call_tool(
+                    step.tool, step.arguments, progress_callback=_progress
+                )
             case Read():
-                await client.read_resource(step.uri)
+                return await client.read_resource(step.uri)
             case Prompt():
-                await client.get_prompt(step.prompt, step.arguments)
+                return await client.get_prompt(step.prompt, step.arguments)
             case Listen() if self.era.name == "handshake":
                 params = types.SubscribeRequestParams(uri=step.uri)
                 request = types.SubscribeRequest(params=params)
@@ -124,6 +144,7 @@ class Walk:
                 stream = await self.streams.enter_async_context(listening)
                 if step.uri not in (stream.honored.resource_subscriptions or ()):
                     raise SubscriptionLost("the server's acknowledgment leaves this resource out")
+        return None
 
 
 async def _progress(progress: float, total: float | None, message: str | None) -> None:

@@ -1,6 +1,7 @@
 """`mcp-lab probe`, as a person types it."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -10,7 +11,7 @@ import pytest
 from typer.testing import CliRunner
 
 from mcp_lab.cli import app
-from mcp_lab.migration.probe import Call, Listen, Prompt, Read
+from mcp_lab.migration.probe import Call, Listen, Prompt, Read, view
 
 PROBE = [sys.executable, "-m", "mcp_lab", "probe"]
 FAILS_OPEN = """
@@ -51,9 +52,9 @@ def test_a_server_that_fails_open_loses_only_disposable_data(tmp_path, flags, co
     (tmp_path / "precious").touch()
     call = ["--call", "delete", '{"name": "precious"}']
     done = run(tmp_path, *call, *flags, "--", sys.executable, "-u", "server.py")
-    assert (done.returncode, done.stderr) == (code, "")
-    assert "once per era" in done.stdout.splitlines()[0]
-    assert said in done.stdout
+    assert done.returncode == code
+    assert done.stderr == view.notice([Call("delete")]) + "\n"
+    assert said in " ".join(done.stdout.split())
     assert (tmp_path / "precious").exists() == (not flags)
 
 
@@ -61,8 +62,8 @@ def test_agreement_with_the_shells_variables_and_a_narrow_encoding(tmp_path, bar
     server = bare("print")
     args = ["--call", "work", "{}", "--call", "other", "{}", "--", server.command, *server.args]
     done = run(tmp_path, *args, GREETING="woof 犬", PYTHONIOENCODING="ascii")
-    assert (done.returncode, done.stderr) == (0, "")
-    assert done.stdout.count("ok: woof \\u72ac") == 4
+    assert done.returncode == 0
+    assert done.stdout.count("ok: woof \\u72ac") == 2
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="a terminated process runs no handler there")
@@ -74,7 +75,7 @@ def test_stopping_the_probe_stops_the_server(tmp_path, bare, survivors):
             assert process.poll() is None
             time.sleep(0.1)
         process.terminate()
-        assert process.communicate()[1] == b""
+        assert process.communicate()[1].decode() == view.notice([Call("work")]) + "\n"
     assert process.returncode == 130
     assert survivors() == []
 
@@ -88,7 +89,7 @@ def test_pressing_ctrl_c_again_does_not_cut_the_cleanup_short(tmp_path, bare, su
             if (tmp_path / "calls").exists():
                 process.send_signal(signal.SIGINT)
             time.sleep(0.1)
-        assert process.communicate()[1] == b""
+        assert process.communicate()[1].decode() == view.notice([Call("work")]) + "\n"
     assert process.returncode in (130, -signal.SIGINT)  # the last may find Python shutting down
     assert survivors() == []
 
@@ -101,7 +102,7 @@ def parsed(monkeypatch):
         raise LookupError(target, steps)
 
     monkeypatch.setattr("mcp_lab.migration.probe.probe", stop)
-    monkeypatch.setattr("mcp_lab.cli.probe._unless_stopped", lambda work: work)
+    monkeypatch.setattr("mcp_lab.migration.probe.terminal._unless_stopped", lambda work: work)
     return lambda *args: CliRunner().invoke(app, ["probe", *args]).exception.args
 
 
@@ -113,13 +114,14 @@ def test_the_url_may_come_first_or_last(parsed):
 def test_steps_keep_their_order_and_a_command_keeps_its_options(parsed):
     target, steps = parsed(
         *["--listen", "a://b", "--call=work", "{}", "--accept", '{"ok": true}', "--read", "a://b"],
+        *["--parallel", "8"],
         *["--prompt", "greet", '{"who": "Rex"}', "--", "python", "server.py", "--read", "only"],
     )
     assert target.args == ["server.py", "--read", "only"]
     assert steps == [
         Listen("a://b"),
         Call("work", {}, accept={"ok": True}),
-        Read("a://b"),
+        Read("a://b", parallel=8),
         Prompt("greet", {"who": "Rex"}),
     ]
 
@@ -131,7 +133,10 @@ def test_saving_and_comparing(tmp_path, bare):
     changed = run(tmp_path, "--against", "old.json", *server, GREETING="at 10")
     varied = run(tmp_path, "--against", "old.json", "--ignore", r"\d+", *server, GREETING="at 10")
     assert [done.returncode for done in (saved, changed, varied)] == [0, 1, 0]
-    assert 'was "at 9", and is now "at 10". (both eras)' in changed.stdout
+    assert '(both eras)\n    was: "at 9"\n    now: "at 10"\n' in changed.stdout
+    [found] = re.findall(r"Differs \[(\w+)\]", changed.stdout)
+    approved = run(tmp_path, "--against", "old.json", "--approve", found, *server, GREETING="at 10")
+    assert approved.returncode == 0
 
 
 @pytest.mark.parametrize(
@@ -144,7 +149,7 @@ def test_saving_and_comparing(tmp_path, bare):
     ],
 )
 def test_a_mistyped_header_is_not_printed(args, monkeypatch):
-    monkeypatch.setattr("mcp_lab.cli.probe._unless_stopped", lambda work: work)
+    monkeypatch.setattr("mcp_lab.migration.probe.terminal._unless_stopped", lambda work: work)
     result = CliRunner().invoke(app, ["probe", *args])
     assert result.exit_code == 2
     assert "header" in result.output
@@ -160,6 +165,10 @@ def test_a_mistyped_header_is_not_printed(args, monkeypatch):
         (["--call", "work", "{path: a}", "--", "python"], "JSON object"),
         (["--call", "work", "[]", "--", "python"], "JSON object"),
         (["--accept", "{}", "--", "python"], "may follow"),
+        (["--listen", "a://b", "--parallel", "2", "--", "python"], "may follow"),
+        (["--read", "a://b", "--parallel", "0", "--", "python"], "from 1 to 100"),
+        (["--read", "a://b", "--parallel", "many", "--", "python"], "from 1 to 100"),
+        (["--approve", "3fa2c1", "--", "python"], "add --against"),
         (["--read", "--", "python"], "a name or a URI"),
         (["--prompt", "greet", '{"n": 1}', "--", "python"], "must all be strings"),
         (["--against", "no-such-file", "--", "python"], "Could not read no-such-file"),

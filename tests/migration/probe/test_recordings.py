@@ -49,8 +49,8 @@ async def test_the_same_server_under_a_new_version_number_is_the_same(file):
 @pytest.mark.parametrize(
     ("change", "said"),
     [
-        ({"instructions": None}, 'instructions was "Be kind.", and is now nothing'),
-        ({"title": "Be kind."}, "serverInfo.title was nothing"),
+        ({"instructions": None}, 'instructions was "Be kind.", and is now absent'),
+        ({"title": "Be kind."}, "serverInfo.title was absent"),
         ({"kind": float}, 'tools.feed.inputSchema.properties.grams.type was "integer"'),
         ({"fed": "Fed!"}, 'Step 1, feed: content[0].text was "Fed.", and is now "Fed!"'),
         ({"bowl": "empty"}, "Step 2, read dog://bowl: contents[0].text"),
@@ -124,7 +124,7 @@ async def test_a_replayed_step_that_asked_runs_only_on_disposable_data(file, acc
 async def test_a_replayed_step_that_has_begun_to_ask_is_not_repeated(file):
     report = await compared(file, shredder([], False), shredder([], True), [Call("shred")])
     assert report.stateless.outcomes[0].status == "untested"
-    assert "elicitation/create was nothing" in report.disagreements[0]
+    assert "elicitation/create was absent" in report.disagreements[0]
 
 
 @pytest.mark.parametrize("quirk", ["handshake-only", "exit-on-discover"])
@@ -154,7 +154,7 @@ async def test_a_recording_survives_a_failed_save_and_one_after_the_upgrade(file
     [
         ("print('my server')", "not JSON"),
         ("[]", "not a recording"),
-        ('{"mcp_lab_probe_format": 2}', "has format 2"),
+        ('{"mcp_lab_probe_format": 3}', "has format 3"),
         ('{"mcp_lab_probe_format": 1, "steps": [], "ignore": [], "eras": {}}', "damaged"),
     ],
 )

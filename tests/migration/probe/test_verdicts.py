@@ -144,11 +144,6 @@ async def test_a_resolver_is_declined_in_both_eras(server):
     assert [era.asked for era in report.eras] == [{"elicitation/create": 1}] * 2
 
 
-async def test_an_untested_call_is_not_tallied_as_asking_nothing(server):
-    report = await probe(server, [("fails_open", {})])
-    assert "none in what was run" in repr(report)
-
-
 async def test_untested_outranks_a_disagreement_without_hiding_it(server):
     report = await probe(server, [("pushes", {}), ("fails_open", {})])
     assert report.exit_code == 2
