@@ -44,7 +44,8 @@ def pictures(notebook: Notebook, folder: Path) -> list[str]:
     """The path of each picture that a notebook in `folder` shows."""
     from markdown_it import MarkdownIt
 
-    markdown, paths = MarkdownIt(), []
+    markdown = MarkdownIt()
+    paths: list[str] = []
     for cell in notebook["cells"]:
         if cell["cell_type"] == "markdown":
             images = _Images()
