@@ -23,6 +23,11 @@ CallTool = Callable[[str, dict[str, Any]], Awaitable[types.CallToolResult]]
 Params = TypeVar("Params", bound=BaseModel)
 
 
+class _Hello(BaseModel):
+    appInfo: types.Implementation
+    appCapabilities: dict[str, Any]
+
+
 class _ModelContext(BaseModel):
     content: list[types.ContentBlock] = []
     structuredContent: dict[str, Any] = {}
@@ -91,6 +96,7 @@ class Bridge:
     def _result_of(self, request: types.JSONRPCRequest) -> dict[str, Any]:
         match request.method:
             case "ui/initialize":
+                _params(_Hello, request)
                 # A browser reloads a frame that it moves, and the new page counts its ids from 1.
                 self._withdraw(*self._waiting)
                 self._greeted, self._ready = True, False
@@ -162,8 +168,10 @@ class Bridge:
 def _params(model: type[Params], request: types.JSONRPCRequest) -> Params:
     try:
         return model.model_validate(request.params or {})
-    except ValidationError:
-        raise MCPError(types.INVALID_PARAMS, f"Invalid params for {request.method}") from None
+    except ValidationError as error:
+        fields = ", ".join(dict.fromkeys(str(each["loc"][0]) for each in error.errors()))
+        message = f"Invalid params for {request.method}: {fields}"
+        raise MCPError(types.INVALID_PARAMS, message) from None
 
 
 def _as_json(result: types.CallToolResult) -> dict[str, Any]:

@@ -10,6 +10,8 @@ from mcp.server import MCPServer
 
 from mcp_lab.apps import Page, run_app
 from mcp_lab.apps.bridge import Bridge
+from mcp_lab.apps.understudy import HELLO
+from mcp_lab.explain import explain
 from mcp_lab.wire import Wire
 from mcp_lab.wire.connection import Connection
 
@@ -61,7 +63,7 @@ async def connected(*, greet=True):
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(app.bridge.serve, incoming)
             if greet:
-                await app.say("ui/initialize", 0)
+                await app.say("ui/initialize", 0, **HELLO)
                 await app.say("ui/notifications/initialized")
             yield app
             tasks.cancel_scope.cancel()
@@ -70,13 +72,30 @@ async def connected(*, greet=True):
 async def test_nothing_passes_until_the_handshake_is_over():
     async with connected(greet=False) as app:
         assert await app.say("ui/notifications/initialized") == []
-        [greeting] = await app.say("ui/initialize", 0)
+        [greeting] = await app.say("ui/initialize", 0, **HELLO)
         assert greeting["result"]["protocolVersion"] == "2026-01-26"
         assert await app.code("tools/call", 1, name="bark") == types.INVALID_REQUEST
         given, result = await app.say("ui/notifications/initialized")
         assert given["params"] == {"arguments": {"dog": "Rex"}}
         assert result["method"] == "ui/notifications/tool-result" and result["params"]["isError"]
         assert await app.say("ui/notifications/initialized") == app.asked == []
+
+
+@pytest.mark.parametrize("field", ["appInfo", "appCapabilities"])
+@pytest.mark.parametrize("instead", ["absent", None, 7])
+async def test_a_greeting_that_a_strict_host_refuses_is_refused(field, instead):
+    hello = HELLO | {field: instead}
+    if instead == "absent":
+        del hello[field]
+    async with connected(greet=False) as app:
+        [refusal] = await app.say("ui/initialize", 0, **hello)
+        assert refusal["error"] == {
+            "code": types.INVALID_PARAMS,
+            "message": f"Invalid params for ui/initialize: {field}",
+        }
+        assert field in explain(json.dumps(refusal))[0].fix
+        assert await app.say("ui/notifications/initialized") == []
+        assert await app.code("tools/call", 1, name="bark") == types.INVALID_REQUEST
 
 
 async def test_an_app_gets_no_other_method_and_cannot_break_the_host():
@@ -110,7 +129,7 @@ async def test_a_call_that_nobody_waits_for_does_not_run(how, monkeypatch):
         if how == "cancelled":
             await app.say("notifications/cancelled", requestId=1)
         elif how == "reloaded":
-            await app.say("ui/initialize", 0)
+            await app.say("ui/initialize", 0, **HELLO)
         else:
             await app.bridge.tear_down()
             assert await app.code("tools/call", 2, name="beg") == types.INVALID_REQUEST

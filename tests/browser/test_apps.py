@@ -35,7 +35,9 @@ const bark = (dog) =>
   ({ id: dog, method: "tools/call", params: { name: "bark", arguments: { dog } } });
 const add = (tag, fields) =>
   document.body.appendChild(Object.assign(document.createElement(tag), fields));
-post({ id: "hello", method: "ui/initialize", params: {} });
+const appInfo = { name: "An app", version: "1" };
+const params = { protocolVersion: "2026-01-26", appInfo, appCapabilities: {} };
+post({ id: "hello", method: "ui/initialize", params });
 </script>"""
 
 
