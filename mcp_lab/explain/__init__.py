@@ -26,7 +26,9 @@ def explain(text: str) -> list[Explanation]:
 
 def _known(paste: Paste) -> list[Explanation]:
     found = list(renamed(paste))
+    replaced = set()
     for entry in entries():
-        if not (entry.last_resort and found) and entry.is_in(paste):
+        if entry.id not in replaced and not (entry.last_resort and found) and entry.is_in(paste):
             found.append(entry.explanation())
+            replaced.add(entry.replaces)
     return found

@@ -56,6 +56,7 @@ class Entry:
     match: list[str]
     given: str = ""
     unless: str = ""
+    replaces: str = ""
     common_words: bool = False
     last_resort: bool = False
     blames_caller: bool = False

@@ -40,6 +40,7 @@ from mcp.shared.auth import OAuthClientMetadata
 from mcp.shared.exceptions import UrlElicitationRequiredError
 from mcp.shared.memory import create_client_server_memory_streams
 from mcp.shared.path_security import safe_join
+from mcp_types.version import LATEST_HANDSHAKE_VERSION
 from pydantic import AnyUrl, BaseModel
 
 from mcp_lab.apps import Page
@@ -437,6 +438,34 @@ async def connect_with_token(token):
         pass
 
 
+@case("no-listen-handler")
+async def listen_to_a_low_level_server():
+    async with connect(Server("puppy")) as client, client.listen(tools_list_changed=True):
+        pass
+
+
+@case("method-not-found")
+async def ping_while_listening():
+    async with connect(server_with()) as client, client.listen(tools_list_changed=True):
+        await client.send_ping()
+
+
+@case("envelope", types.LATEST_PROTOCOL_VERSION)
+async def handshake_with_a_version_header(version):
+    async with (
+        serve(server_with().streamable_http_app()) as url,
+        httpx2.AsyncClient(headers={"MCP-Protocol-Version": version}, trust_env=False) as http,
+        streamable_http_client(f"{url}/mcp", http_client=http) as streams,
+        ClientSession(*streams) as session,
+    ):
+        return await session.initialize()
+
+
+async def test_the_version_that_is_advised_for_the_header_works():
+    result = await handshake_with_a_version_header(LATEST_HANDSHAKE_VERSION)
+    assert result.server_info.name == "puppy"
+
+
 @case("subscription-lost")
 async def server_stops_under_a_listener():
     async with AsyncExitStack() as serving:
@@ -682,6 +711,8 @@ def test_every_entry_that_the_sdk_can_produce_is_provoked():
         "SDK 1.x": {"old-sdk", "discover-on-old-sdk", "selector-loop", "closed-stream"},
         "another program": {"pyright", "closed-at-start"},
         "the absence of any output": {"spinning", "stateless-hang", "roots-hang"},
+        "a trace from SDK 1.x": {"client-span-parent", "session-span-parent"},
+        "a host that shows apps": {"app-as-text", "app-blank"},
         "a browser": {"dead-widget", "widget-versions", "app-policy"},
         "the gate in lesson 16": {"app-tool"},
     }
