@@ -7,7 +7,7 @@ from pathlib import Path
 from mcp_lab.migration.audit import sources
 from mcp_lab.migration.audit.facts import Module
 from mcp_lab.migration.audit.imports import find_removed_imports
-from mcp_lab.migration.audit.marks import find_marks, is_marked
+from mcp_lab.migration.audit.marks import Mark, find_marks, is_marked
 from mcp_lab.migration.audit.notebooks import OtherLanguage
 from mcp_lab.migration.audit.old_code import is_fastmcp_import, written_for_1x
 from mcp_lab.migration.audit.project import Project
@@ -86,7 +86,7 @@ class Analysis:
         return found
 
     @cached_property
-    def marks(self) -> list[Use]:
+    def marks(self) -> list[Mark]:
         return [mark for module in self.modules for mark in find_marks(module)]
 
     @cached_property

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from mcp_lab.migration.audit.facts import Module
 from mcp_lab.migration.audit.uses import Use
-from mcp_lab.migration.changes import TABLE
+from mcp_lab.migration.changes import TABLE, is_only_for_1x
 
 PREFIX = "# TODO(mcp-lab):"
 RULE = re.compile(r"\[([\w-]+)\]\s*$")
@@ -19,9 +19,12 @@ IGNORE = re.compile(r"#\s*mcp-lab:\s*ignore\b(?:\s*\[([^\]]*)\])?", re.IGNORECAS
 class Mark(Use):
     """A comment that is still in the code. Its line is the comment's own."""
 
+    about: str = ""  # The rule that it names.
+
 
 def comment_for(rule: str) -> str:
-    return f"{PREFIX} {TABLE['rules'][rule]['todo']} [{rule}]"
+    sentence = TABLE["rules"][rule].get("todo") or TABLE["notes"]["left-to-do"]
+    return f"{PREFIX} {sentence} [{rule}]"
 
 
 def find_marks(module: Module) -> Iterator[Mark]:
@@ -30,9 +33,9 @@ def find_marks(module: Module) -> Iterator[Mark]:
     in_strings = _lines_in_strings(module)
     for number, line in enumerate(module.source.lines, 1):
         if PREFIX in STRING.sub("", line) and number not in in_strings:
-            named = RULE.search(line)
-            is_known = named and "todo" in TABLE["rules"].get(named[1], {})
-            yield Mark(named[1] if named and is_known else "sdk-todo", module, number, 0)
+            about = named[1] if (named := RULE.search(line)) else ""
+            has_advice = about in TABLE["rules"] and is_only_for_1x(about)
+            yield Mark(about if has_advice else "sdk-todo", module, number, 0, about=about)
 
 
 def line_to_mark(use: Use) -> int:

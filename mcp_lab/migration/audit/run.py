@@ -1,6 +1,6 @@
 """Put the steps together: find files, read them, resolve names, and word the findings."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from os import PathLike
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from mcp_lab.migration.audit.marks import Mark, is_ignored
 from mcp_lab.migration.audit.report import SEVERITIES, Finding, Report, Skipped
 from mcp_lab.migration.audit.requirements import Requirements
 from mcp_lab.migration.audit.uses import Use
-from mcp_lab.migration.changes import TABLE
+from mcp_lab.migration.changes import TABLE, is_only_for_1x
 
 RULES = TABLE["rules"]
 
@@ -54,22 +54,32 @@ def report_on(
     also: Iterable[Finding] = (),
     fail_on: str = "deprecated",
 ) -> Report:
-    error_paths = ErrorPaths(analysis.trees)
     findings, ignored = list(also), 0
-    for use in (*analysis.sdk_changes, *analysis.marks, *analysis.protocol_uses()):
-        finding = _finding(use, shown(use.module.path), error_paths)
-        still_counts = isinstance(use, Mark) or finding.severity in ("fails-open", "deprecated")
-        if not still_counts and serves_both_eras(use, analysis.trees):
-            continue
+    reported = set()
+    for use, finding in findings_in(analysis, shown):
         if is_ignored(use, finding.rule):
             ignored += 1
-        else:
+        elif not (isinstance(use, Mark) and (use.module, use.about) in reported):
             findings.append(finding)
+            if not is_only_for_1x(use.rule):
+                reported.add((use.module, use.rule))  # Its mark would say the same again.
     findings.sort(key=_worst_first)
     skipped = sorted(
         (Skipped(shown(Path(s.path)), s.reason) for s in skipped), key=lambda s: s.path
     )
     return Report(findings, skipped, len(analysis.modules), ignored, fail_on)
+
+
+def findings_in(analysis: Analysis, shown: Callable[[Path], str]) -> Iterator[tuple[Use, Finding]]:
+    """Every finding, ignored or not, with the marks last."""
+    error_paths = ErrorPaths(analysis.trees)
+    for use in (*analysis.sdk_changes, *analysis.protocol_uses()):
+        finding = _finding(use, shown(use.module.path), error_paths)
+        still_counts = finding.severity in ("fails-open", "deprecated")
+        if still_counts or not serves_both_eras(use, analysis.trees):
+            yield use, finding
+    for mark in analysis.marks:
+        yield mark, _finding(mark, shown(mark.module.path), error_paths)
 
 
 def _finding(use: Use, path: str, error_paths: ErrorPaths) -> Finding:

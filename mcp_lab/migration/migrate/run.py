@@ -12,8 +12,7 @@ from mcp_lab.migration.audit.run import path_shower, report_on
 from mcp_lab.migration.migrate.files import NotSaved, save
 from mcp_lab.migration.migrate.project_files import ProjectFiles
 from mcp_lab.migration.migrate.report import Migration
-from mcp_lab.migration.migrate.rewrites import REWRITES, subclasses
-from mcp_lab.migration.migrate.rewrites.marks import write_marks
+from mcp_lab.migration.migrate.rewrites import REWRITES, marks, subclasses
 from mcp_lab.migration.migrate.work import Work
 
 MAX_ROUNDS = 5  # A second round is for an edit that lay inside another, so it is rare.
@@ -50,10 +49,11 @@ def migrate(
             analysis = Analysis(renewed, project.requirements, progress, old_files=old_files)
         return bool(renewed)
 
-    run_round([write_marks])  # First, while the code is as its owner wrote it.
+    run_round([marks.write_marks])  # First, while the code is as its owner wrote it.
     for _ in range(MAX_ROUNDS):
         if not run_round(REWRITES):
             break
+    run_round([marks.mark_what_is_left])
     run_round([subclasses.keep_one_at_a_time])  # Last, so that the others see a plain server.
     notes = []
     if keep_error_text and not run_round([subclasses.keep_error_text]):

@@ -24,6 +24,7 @@ class Editor(Draft):
 
 class Work:
     def __init__(self, analysis: Analysis, text_of: Callable[[Module], str]) -> None:
+        self.analysis = analysis
         self.project, self.trees = analysis.project, analysis.trees
         self.imports_fastmcp = analysis.imports_fastmcp
         self.marks = [mark for mark in analysis.marks if mark.module.source.places is None]

@@ -128,5 +128,6 @@ async def test_the_finding_is_true_and_its_advice_works(rules, level, body, writ
 
 def test_every_rule_has_a_case():
     covered = {rule for rules, _, _ in CASES for rule in rules}
-    only_migrate_reports = {"sdk-requirement", "sdk-library-exception"}  # Its tests have these.
-    assert TABLE["rules"].keys() - covered == only_migrate_reports
+    # Migrate's tests have the requirements, and the marks that ask for a review.
+    marked = {name for name, row in TABLE["rules"].items() if "todo" in row}
+    assert TABLE["rules"].keys() - covered - marked == {"sdk-requirement", "sdk-todo"}

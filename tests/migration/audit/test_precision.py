@@ -3,7 +3,6 @@
 import pytest
 
 PRELUDE = """
-import asyncio, sqlite3, threading
 from mcp import MCPError, types
 from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
@@ -13,82 +12,12 @@ app = MCPServer("demo")
 """
 
 CASES = {
-    "threads": """
-shared = sqlite3.connect("a")
-cursor = shared.cursor()
-unchecked = sqlite3.connect("a", check_same_thread=False)
-at_start, per_thread, cached = threading.local(), threading.local(), None
-at_start.user = "me"
-def connect() -> sqlite3.Connection:
-    return sqlite3.connect("a")
-def remembered():
-    global cached
-    cached = cached or connect()
-    return cached
-class Store:
-    def __init__(self): self.db = connect()
-    def count(self): return self.db.execute("select 1")
-store = Store()
-@app.tool()
-def a(): return cursor.fetchall()  #! sdk
-@app.tool()
-def b(): return store.count()  #! sdk
-@app.tool()
-def c(): return remembered()  #! sdk
-@app.tool()
-def d(): asyncio.create_task(work())  #! sdk
-@app.tool()
-def e(): return at_start.user  #! sdk
-def f(): return shared  #! sdk
-app.add_tool(f)
-@app.tool()
-async def on_the_loop(): return store.count()
-@app.tool()
-def its_own(): return connect().execute("select 1"), Store().count(), unchecked
-@app.tool()
-def its_own_local():
-    with sqlite3.connect("a") as shared:
-        per_thread.db = shared
-        return per_thread.db, asyncio.run(on_the_loop())
-def no_handler(): return shared
-""",
-    "a connection from the lifespan": """
-async def lifespan(server):
-    yield {"db": sqlite3.connect("a")}
+    "code for 2.x means what 2.x does": """
 other = MCPServer("demo", lifespan=lifespan)
 @other.tool()
-def count(ctx: Context): return ctx.request_context.lifespan_context["db"]  #! sdk
-""",
-    "exceptions": """
-class Shown(ToolError): ...
-class Hidden(KeyError): ...
-def check(value):
-    raise Hidden("a")  #! sdk
-def caught(value):
-    raise Hidden("b")
-def unused():
-    raise ValueError("c")
-def reporting(function):
-    def wrapper():
-        try: return function()
-        except Exception as error: return str(error)
-@app.tool()
-def one(response):
-    check(1)
-    response.raise_for_status()  #! sdk
-    try:
-        caught(1)
-    except KeyError as error:
-        raise Shown(str(error))
-    try:
-        raise ValueError("d")  #! sdk
-    except Exception:
-        raise
-@app.tool()
-@reporting
-def two(): raise ValueError("e")
-@app.prompt()
-def three(): raise MCPError(1, "f")
+def count(ctx: Context) -> dict:
+    members.add(ctx.session)
+    raise ValueError("for the log only")
 """,
     "branches on the protocol version": """
 def is_modern(ctx): return ctx.protocol_version in MODERN_PROTOCOL_VERSIONS

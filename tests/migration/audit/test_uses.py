@@ -224,23 +224,6 @@ async def on_call_tool(self, context, call_next):
 async with fm.Client("url", roots=["/a"], elicitation_handler=ask) as client:  #! roots
     await client.ping()  #! ping
 """,
-    "removed imports": """
-from mcp.server.fastmcp import FastMCP, Image  #! sdk
-import mcp.server.fastmcp.prompts.base  #! sdk
-from mcp.server import fastmcp  #! sdk
-from mcp import McpError, Tool  #! sdk
-from mcp.types import CreateMessageResult, Root
-from fastmcp import FastMCP
-try:
-    from mcp import MCPError
-except ImportError:
-    from mcp import McpError as MCPError
-try:
-    from mcp.shared.context import RequestContext  #! sdk
-    from mcp import Tool
-except ImportError:
-    RequestContext = None
-""",
     "only a version check chooses between imports": """
 if MCP_MAJOR >= 2:
     from mcp import MCPError
@@ -343,3 +326,24 @@ def test_test_files_are_audited_too(expect_marked):
             "test_other.py": "def test_it(client):\n    assert client.error",
         }
     )
+
+
+def test_removed_imports(expect_marked):
+    source = """
+from mcp.server.fastmcp import FastMCP, Image  #! sdk
+import mcp.server.fastmcp.prompts.base  #! sdk
+from mcp.server import fastmcp  #! sdk
+from mcp import McpError, Tool  #! sdk
+from mcp.types import CreateMessageResult, Root
+from fastmcp import FastMCP
+try:
+    from mcp import MCPError
+except ImportError:
+    from mcp import McpError as MCPError
+try:
+    from mcp.shared.context import RequestContext  #! sdk
+    from mcp import Tool
+except ImportError:
+    RequestContext = None
+"""
+    expect_marked({"server.py": source})

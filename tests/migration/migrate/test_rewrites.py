@@ -1,7 +1,8 @@
 """Each rewrite, byte for byte.
 
 A case in rewrites/ is a file before (-) and after (+) migrate. After the name in its heading come
-the rules that must be left. A line "@@ NAME" starts another file.
+the rules that must be left. A line "@@ NAME" starts another file. Only a case whose name begins
+"in full" shows what every server gets.
 """
 
 import re
@@ -28,7 +29,9 @@ def files(case, without, newline):
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"], ids=["LF", "CRLF"])
 @pytest.mark.parametrize("heading", CASES)
-def test_rewrite(heading, newline, tmp_path):
+def test_rewrite(heading, newline, tmp_path, request):
+    if heading.startswith("in full, "):
+        request.getfixturevalue("in_full")
     for name, data in files(CASES[heading], "+", newline).items():
         (tmp_path / name).write_bytes(data)
     migration = migrate(tmp_path, write=True)
@@ -36,4 +39,5 @@ def test_rewrite(heading, newline, tmp_path):
     assert after == {k: v.decode() for k, v in files(CASES[heading], "-", newline).items()}
     left = set(heading.partition(": ")[2].split())
     assert ({each.rule for each in migration.left}, migration.exit_code) == (left, bool(left))
-    assert migrate(tmp_path).diff == ""
+    again = migrate(tmp_path)
+    assert (again.diff, again.exit_code) == ("", migration.exit_code)
