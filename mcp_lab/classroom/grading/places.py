@@ -23,14 +23,14 @@ class Places:
                 self.columns[heading] = self._choose_column(heading, places)
 
     def _named(self, column: int, known: set[str]) -> dict[str, list[int]]:
-        """The rows of each known learner. Case matters only if it tells two of them apart."""
+        """The rows of each known learner. Spelling is exact only where it tells two of them apart."""
         spellings: dict[str, list[str]] = {}
         for name in known:
-            spellings.setdefault(name.casefold(), []).append(name)
+            spellings.setdefault(_loosely(name), []).append(name)
         found: dict[str, list[int]] = {}
         for row in self.grid.body:
             cell = self.grid.get(row, column)
-            names = [cell] if cell in known else spellings.get(cell.casefold(), [])
+            names = [cell] if cell in known else spellings.get(_loosely(cell), [])
             if len(names) == 1:
                 found.setdefault(names[0], []).append(row)
         return found
@@ -87,3 +87,8 @@ class Places:
         cells = {heading_of(each): mark.wrote for each, mark in record.marks.items()}
         cells |= {TOTAL: record.total or "", NOTES: record.notes or ""}
         return {heading: text for heading, text in cells.items() if text}
+
+
+def _loosely(name: str) -> str:
+    """A spreadsheet's autocorrect changes case, and curls apostrophes."""
+    return name.casefold().replace("\u2019", "'")

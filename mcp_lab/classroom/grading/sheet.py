@@ -4,6 +4,7 @@ One rule: the grader writes a cell only if it is empty, or holds what the journa
 last wrote there. Rows and columns are only ever added, at the end.
 """
 
+import re
 from collections.abc import Iterable
 from copy import deepcopy
 from dataclasses import replace
@@ -97,7 +98,9 @@ class Sheet:
 
     def _get(self, name: str, heading: str) -> str:
         column = self.columns.get(heading)
-        return "" if column is None else self.grid.get(self.rows[name], column)
+        cell = "" if column is None else self.grid.get(self.rows[name], column)
+        # A number format makes 2.00 of a total that nobody has touched.
+        return re.sub(r"^(\d+)[.,]00?$", r"\1", cell) if heading == TOTAL else cell
 
     def _offer(self, name: str, heading: str, text: str, wrote: str | None) -> bool:
         """Write `text` unless the cell is the instructor's. `wrote` is what was last put there."""

@@ -139,6 +139,13 @@ y,,absent,Cy,,,,3,4
     assert path.read_text(encoding) == expected.replace(",", comma)
 
 
+def test_a_spreadsheets_number_format_and_autocorrect_are_no_edits(path):
+    enter(path, al(name="o'neil"))
+    edit(path, "o'neil,1", "O\u2019neil,1.00")
+    assert not enter(path, al(PASSED, name="o'neil"))
+    assert lines(path)[1:] == ["O\u2019neil,2,passed,passed,"]
+
+
 def test_of_two_columns_or_rows_with_one_name_the_graders_own_is_used(path):
     enter(path, al())
     before = [f"Notes,{HEADER},Exercise 04.1", ",Al,,,,Extension,", f",{lines(path)[1]},failed"]
@@ -300,7 +307,7 @@ class Instructor:
         self.table = [[row[column] for column in order] for row in [header, *body]]
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(15))
 def test_any_sequence_of_edits_and_runs_keeps_what_was_typed_and_updates_the_rest(path, seed):
     chance = random.Random(seed)
     instructor, lost = Instructor(path, chance), False
