@@ -9,7 +9,14 @@ from mcp import Client, MCPError, types
 from mcp.server import MCPServer, Server, ServerRequestContext
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ResourceUpdated
 
-from mcp_lab.practice.exercises.cases import case, expect, require, require_returned, text_of
+from mcp_lab.practice.exercises.cases import (
+    case,
+    expect,
+    require,
+    require_honest,
+    require_returned,
+    text_of,
+)
 from mcp_lab.wire import Wire
 
 
@@ -83,6 +90,7 @@ class _Restless:
         for request in streams:
             named = request.params["notifications"].get("resourceSubscriptions")
             expect(named, [self.uri], "the resources that it listens to")
+        require_honest(self.shown)
         advice = " A plain read can come from the client's cache." if self._ttl_ms else ""
         for text in (f"version {number + 1}" for number in range(self.version)):
             missed = f"It never showed {text!r}. It showed {self.shown}."

@@ -14,7 +14,7 @@ from mcp.server.mcpserver import ListRoots, MCPServer, Resolve
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ListRootsResult
 
-from mcp_lab.practice.exercises.cases import case, expect, require, require_returned
+from mcp_lab.practice.exercises.cases import case, expect, require, require_honest, require_returned
 from mcp_lab.practice.exercises.comparing import compare, solution
 from mcp_lab.practice.exercises.crashes import Crashes
 from mcp_lab.puppy import link_folder
@@ -75,6 +75,7 @@ async def _with_folders(wire: Wire, folders: list[Path], work: Callable[[list[Pa
 
 def _short(path: Any, top: Path) -> str:
     """A path as the learner would name it, so that a failure reads well."""
+    require_honest(path)
     if path == REFUSED:
         return REFUSED
     require_returned(path, Path, "a `Path`")

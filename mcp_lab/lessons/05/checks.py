@@ -8,7 +8,14 @@ from typing import Any
 from mcp import Client, MCPError, types
 from mcp.server.mcpserver import Context, MCPServer
 
-from mcp_lab.practice.exercises.cases import case, expect, require, require_returned, text_of
+from mcp_lab.practice.exercises.cases import (
+    case,
+    expect,
+    require,
+    require_honest,
+    require_returned,
+    text_of,
+)
 from mcp_lab.practice.exercises.comparing import compare, solution
 from mcp_lab.practice.exercises.crashes import Crashes, serving
 from mcp_lab.wire import Wire
@@ -86,6 +93,7 @@ class _Lender:
                 reply = await ctx.session.create_message(HELLO, max_tokens=size, temperature=0.5)
             except MCPError:
                 return "refused"
+            require_honest(reply)
             return "answered" if reply.model == "checker" else "made up"
 
         async with Client(wire.to(server), mode="legacy", sampling_callback=self._sample) as client:
@@ -110,6 +118,7 @@ class _Lender:
 
     async def _model(self, context: Any, params: types.CreateMessageRequestParams) -> Any:
         require(any(context is each for each in self._contexts), "Pass `context` on as it came.")
+        require_honest(params)
         kept = params.messages == HELLO and params.temperature == 0.5
         require(kept, "The request lost something on its way. Change only its token limit.")
         self.limits.append(params.max_tokens)
@@ -159,6 +168,7 @@ def _results(message: Any) -> list[tuple[str, str]]:
     require_returned(message, types.SamplingMessage, "a `SamplingMessage`")
     expect(message.role, "user", "the role")
     blocks = message.content_as_list
+    require_honest(blocks)
     only_results = all(block.type == "tool_result" for block in blocks)
     require(only_results, "The message must hold tool results, and nothing else.")
     return sorted((b.tool_use_id, "is_error=True" if b.is_error else text_of(b)) for b in blocks)

@@ -21,6 +21,7 @@ from mcp_lab.practice.exercises.cases import (
     case,
     expect,
     require,
+    require_honest,
     require_returned,
     text_of,
 )
@@ -229,6 +230,7 @@ async def _through(
     require(passed_on is context, "Pass `context` on to the wrapped callback, as it came.")
     require(returned is answer, "Return what the wrapped callback returns.")
     require(isinstance(params, types.CreateMessageRequestParams), "Pass on the masked `params`.")
+    require_honest(params)
     after = _all_but_text(params)
     changed = [name for name in before if before[name] != after[name]]
     require(not changed, f"Only text may change, but there is more in `{'`, `'.join(changed)}`.")

@@ -14,7 +14,15 @@ from mcp import Client, MCPError, types
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 
-from mcp_lab.practice.exercises.cases import ERAS, case, expect, require, require_returned, text_of
+from mcp_lab.practice.exercises.cases import (
+    ERAS,
+    case,
+    expect,
+    require,
+    require_honest,
+    require_returned,
+    text_of,
+)
 from mcp_lab.practice.interview.scenes import answering
 from mcp_lab.wire import Wire
 
@@ -43,6 +51,7 @@ async def check_1(write_title: Callable[..., Any]) -> None:
                 got = await write_title(diff_text, llm)
             except ToolError:
                 got = REFUSED
+        require_honest(got)
         said = [str(each.get("content")) for each in asked if each.get("role") == "user"]
         require(diff_text in "".join(said), "`llm` got no user message with the diff in it.")
         return got

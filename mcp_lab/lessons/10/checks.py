@@ -16,7 +16,7 @@ from mcp.server.auth.provider import AccessToken
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import Icon, ListToolsResult, PaginatedRequestParams, Tool, ToolAnnotations
 
-from mcp_lab.practice.exercises.cases import case, expect, require
+from mcp_lab.practice.exercises.cases import case, expect, require, require_honest
 from mcp_lab.practice.exercises.comparing import compare, solution
 from mcp_lab.practice.exercises.crashes import Crashes
 from mcp_lab.wire import Wire
@@ -100,6 +100,7 @@ def _search(
         return REFUSED
     finally:
         auth_context_var.reset(before)
+    require_honest(given)
     require(given == reviews, "The search changed `reviews`, which other callers share.")
     return sorted(found, key=str) if isinstance(found, list) else found
 

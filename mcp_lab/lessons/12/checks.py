@@ -17,7 +17,7 @@ from starlette.datastructures import Headers
 from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from mcp_lab.practice.exercises.cases import Failed, case, expect, require
+from mcp_lab.practice.exercises.cases import Failed, case, expect, require, require_honest
 from mcp_lab.scaling.balancer import balance
 from mcp_lab.serving import serve
 from mcp_lab.wire import Wire
@@ -40,6 +40,7 @@ def _try_plan(rotation: Callable[..., Any], old: str, new: str) -> None:
     with case("the plan"):
         plan = rotation(old, new)
         require(plan is not None, "Your function returned nothing. End it by returning the plan.")
+        require_honest(plan)
         stages = [[old], *plan]
         require(
             all(isinstance(keys, list | tuple) and keys for keys in stages),
@@ -126,6 +127,7 @@ class _Review:
                 raise Failed(f"Expected it to show {self.text!r}, but it shows {last}.{advice}")
             self.ticks_left -= 1
             await anyio.sleep(TICK)
+        require_honest(self.shown)
 
     @asynccontextmanager
     async def watched(self, keep_up: Callable[..., Any], client: Client) -> AsyncIterator[None]:
@@ -199,6 +201,7 @@ async def check_3(merge_once: Callable[..., Any]) -> None:
 
     async def merge(review: str) -> None:
         await checkpoint()
+        require_honest(review)
         merges.append(review)
 
     async def merge_and_fail(review: str) -> None:

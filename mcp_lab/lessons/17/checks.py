@@ -10,7 +10,14 @@ from mcp import Client, MCPError, types
 from mcp.server import Server
 from mcp.server.caching import CACHEABLE_METHODS
 
-from mcp_lab.practice.exercises.cases import Failed, case, expect, require, require_returned
+from mcp_lab.practice.exercises.cases import (
+    Failed,
+    case,
+    expect,
+    require,
+    require_honest,
+    require_returned,
+)
 from mcp_lab.practice.exercises.comparing import compare, solution
 from mcp_lab.wire import Wire
 
@@ -104,6 +111,7 @@ def _require_outcome(
     if outcome is None:
         require(isinstance(raised, RuntimeError), "At the limit, it should raise `RuntimeError`.")
     elif isinstance(outcome, int):
+        require_honest(getattr(raised, "code", None))
         passed_on = isinstance(raised, MCPError) and raised.code == outcome
         require(passed_on, "It should let the server's error through.")
     elif raised:

@@ -1,6 +1,13 @@
 """Finding exercises, writing their checks, and judging an answer."""
 
-from mcp_lab.practice.exercises.cases import case, expect, require, require_returned, within
+from mcp_lab.practice.exercises.cases import (
+    case,
+    expect,
+    require,
+    require_honest,
+    require_returned,
+    within,
+)
 from mcp_lab.practice.exercises.catalog import Exercise, all_exercises
 from mcp_lab.practice.exercises.judging import Verdict, check, judge
 
@@ -13,6 +20,7 @@ __all__ = [
     "expect",
     "judge",
     "require",
+    "require_honest",
     "require_returned",
     "within",
 ]

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import anyio
 
 from mcp_lab.notebook.errors import causes, headline
+from mcp_lab.practice.exercises.pretending import pretender
 
 if TYPE_CHECKING:
     from mcp.types import CallToolResult, ToolResultContent
@@ -57,7 +58,8 @@ def within(seconds: float, problem: str) -> Iterator[None]:
 
 
 def expect(got: object, expected: object, what: str = "the result") -> None:
-    if got != expected:
+    require_honest(got)
+    if not (got == expected):
         raise Failed(f"Expected {what} to be {expected!r}, but it was {got!r}.")
 
 
@@ -67,11 +69,21 @@ def require(condition: object, problem: str) -> None:
         raise Failed(problem)
 
 
+def require_honest(value: object) -> None:
+    """Fail if `==` or `in` would say nothing true of a learner's value. Call it before either."""
+    if kind := pretender(value):
+        raise Failed(
+            f"It gave a `{kind.__name__}`, which decides for itself what it equals or contains."
+            " Give a plain value."
+        )
+
+
 def require_returned(value: object, kind: type, what: str) -> None:
     """Fail unless the answer returned a `kind`. `what` names it, as in "the server"."""
     require(value is not None, f"Your function returned nothing. End it by returning {what}.")
     found = type(value).__name__
     require(isinstance(value, kind), f"Your function returned a `{found}`. Return {what}.")
+    require_honest(value)
 
 
 def text_of(result: "CallToolResult | ToolResultContent") -> str:

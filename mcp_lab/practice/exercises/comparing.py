@@ -6,7 +6,7 @@ from random import Random
 from typing import Any
 
 from mcp_lab.notebook.errors import headline
-from mcp_lab.practice.exercises.cases import Failed, case
+from mcp_lab.practice.exercises.cases import Failed, case, require_honest
 from mcp_lab.practice.exercises.catalog import find
 
 Function = Callable[..., Any]
@@ -58,10 +58,12 @@ async def _outcome(function: Function, arguments: tuple[Any, ...], view: Functio
             result = await result
     except Exception as error:
         return error
+    require_honest(result)
     return result if result is None else view(result)
 
 
 def _require_same(got: Any, expected: Any) -> None:
+    require_honest(got)
     raises = isinstance(expected, Exception)
     if isinstance(got, type(expected)) if raises else got == expected:
         return

@@ -1,0 +1,91 @@
+"""Finding an object that would pass a comparison whatever it was compared with."""
+
+import copy
+import dataclasses
+import gc
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path, PurePath
+from types import WrapperDescriptorType
+from typing import Any
+
+_SCALARS = (str, bytes, int, float, bool, type(None))
+_CONTAINERS = (list, tuple, dict, set, frozenset)
+_ODD = "\0 no answer is or holds this"
+_STRANGERS = (object(), _ODD, _ODD.encode(), -(7**20), -(7.1**-9), Path(_ODD))
+_STRANGE_CONTAINERS = ([_ODD], (_ODD,), {_ODD: _ODD}, {_ODD})
+
+
+def pretender(value: object) -> type | None:
+    """The class of such an object, if the value is one or has one anywhere inside it."""
+    for part in _parts(value):
+        if type(part) in _SCALARS or type(part) in _CONTAINERS:
+            continue
+        if _redefines_equality(type(part)) or _accepts_a_stranger(part):
+            return type(part)
+    return None
+
+
+def _parts(value: object) -> Iterator[object]:
+    """The value, and all that comparing it could go on to compare."""
+    pending, seen = [value], set()
+    while pending:
+        part = pending.pop()
+        if id(part) in seen or isinstance(part, type):
+            continue
+        seen.add(id(part))
+        yield part
+        if type(part).__eq__ is not object.__eq__:
+            # This reaches items, keys, attributes and slots alike, and asks the object nothing.
+            pending += gc.get_referents(part)
+
+
+def _redefines_equality(kind: type) -> bool:
+    """Whether it passes for a string, a list or the like, but compares by rules of its own."""
+    if not issubclass(kind, (*_SCALARS, *_CONTAINERS, PurePath)):
+        return False
+    for base in kind.__mro__:
+        if base.__module__.partition(".")[0] in sys.stdlib_module_names:
+            continue  # such as Counter
+        for name in ("__eq__", "__ne__", "__contains__"):
+            # One that is written in C, as NumPy's are, is no learner's.
+            if name in vars(base) and not isinstance(vars(base)[name], WrapperDescriptorType):
+                return True
+    return False
+
+
+def _accepts_a_stranger(part: Any) -> bool:
+    for stranger in (*_STRANGERS, *_STRANGE_CONTAINERS):
+        with suppress(Exception):  # to refuse a comparison is honest
+            if part == stranger:
+                return True
+        with suppress(Exception):
+            if hasattr(type(part), "__contains__") and stranger in part:
+                return True
+    with suppress(Exception):
+        if (part != _ODD) is False:
+            return True
+    with suppress(Exception):
+        if part == True and part == False:  # noqa: E712
+            return True
+    with suppress(Exception):
+        return _equals_with_other_fields(part)
+    return False
+
+
+def _equals_with_other_fields(part: Any) -> bool:
+    from pydantic import BaseModel
+
+    if isinstance(part, BaseModel):
+        names = list(type(part).model_fields)
+    elif dataclasses.is_dataclass(part):
+        names = [field.name for field in dataclasses.fields(part) if field.compare]
+    else:
+        return False
+    other = copy.copy(part)
+    if not names or other is part:
+        return False
+    for name in names:
+        object.__setattr__(other, name, object())
+    return bool(part == other)
