@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from mcp_lab.classroom.grading.marks import NEEDS_REVIEW, NOT_ATTEMPTED, Mark
+from mcp_lab.classroom.grading.marks import NEEDS_REVIEW, NOT_ATTEMPTED, Mark, best
 from mcp_lab.classroom.grading.names import Function, names_in
 from mcp_lab.classroom.grading.notebooks import Notebook
 from mcp_lab.classroom.grading.programs import Program, Step
 from mcp_lab.classroom.grading.reaching import binds_unseen, internals_named, reach
 from mcp_lab.classroom.grading.slicing import Script
 from mcp_lab.classroom.grading.statements import statements
+from mcp_lab.classroom.grading.surroundings import Surroundings
 from mcp_lab.practice.exercises import Exercise
 
 MAX_VERSIONS = 20
@@ -69,6 +70,7 @@ class _Search:
     def __init__(self, notebook: Notebook, script: Script, exercise: Exercise) -> None:
         self.notebook, self.script, self.exercise = notebook, script, exercise
         self.starter = {each.shape for each in statements(exercise.starter)}
+        self.surroundings = Surroundings(script, notebook.untouched)
         self.found = Found()
 
     def run(self) -> Found:
@@ -107,6 +109,9 @@ class _Search:
             more = script.needs(answer, at, also=calls)
             wider = None if self._reach(answer, more) else script.program(answer, more)
         self._keep(Version(program, wider, doubtful))
+        if not doubtful and (effect := self.surroundings.left_out(needed)):
+            why = f"It did not pass here, but may rely on {effect}, which the grader does not run."
+            self.found.mark = best(self.found.mark, Mark(NEEDS_REVIEW, why))
 
     def _keep(self, version: Version) -> None:
         if not any(

@@ -29,10 +29,12 @@ class Notebook:
     lessons: frozenset[str]
     starters: frozenset[int]
     """The cells that are a starter just as it was handed out, in any release."""
+    untouched: frozenset[int]
+    """All the code cells that are just as they were handed out."""
     homes: dict[str, int]
     """The cell in which each exercise was handed out, if it is still there."""
     older: frozenset[str]
-    """The exercises that it answers as they were once worded."""
+    """The exercises that it answers as they were once worded or checked."""
     headings: dict[str, list[str]]
     """Those of each text cell, by the cell's id, in the learner's language."""
 
@@ -53,19 +55,23 @@ def read_notebook(content: bytes, name: str) -> Notebook:
     own, lessons = _claims(titled, [source for _, source in code], name)
 
     starters: set[int] = set()
+    untouched: set[int] = set()
     homes: dict[str, int] = {}
     older: set[str] = set()
     for original in {exercise.notebook for exercise in all_exercises() if exercise.id in own}:
         today, released = _editions(original)
-        edition = editions.edition_of(notebook, [today, *released])
+        edition = editions.edition_of(notebook, [*released, today])
         older |= editions.outdated_answers(notebook, edition, today).keys()
         given = [each for each in (*edition, *today) if each.exercise]
         for n, cell in (each for each in cells if each[1]["cell_type"] == "code"):
             if editions.digest(text[n]) in (each.digest for each in given):
                 starters.add(n)
+            if any(each.is_untouched(cell) for each in edition):
+                untouched.add(n)
             homes |= {each.exercise: n for each in given if each.id and each.id == cell.get("id")}
     headings = _headings(notebook["cells"])
-    return Notebook(code, own, lessons, frozenset(starters), homes, frozenset(older), headings)
+    as_given = frozenset(starters), frozenset(untouched)
+    return Notebook(code, own, lessons, *as_given, homes, frozenset(older), headings)
 
 
 @cache
