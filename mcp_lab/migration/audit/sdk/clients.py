@@ -1,12 +1,11 @@
-"""What changed for a client: timeouts, the HTTP transport, `httpx` and OAuth."""
+"""What changed for a client: the HTTP transport, `httpx` and OAuth."""
 
 import ast
 from collections.abc import Iterator
 
-from mcp_lab.migration.audit.answers import name_of
+from mcp_lab.migration.audit.sdk import timeouts
 from mcp_lab.migration.audit.tree import Site, Tree, own_nodes
 
-TIMEOUTS = {"read_timeout_seconds", "request_read_timeout_seconds", "timeout", "sse_read_timeout"}
 TRANSPORTS = {"streamable_http_client", "sse_client"}
 OLD_CODES = {408, 32600}
 
@@ -15,10 +14,7 @@ def arguments(tree: Tree) -> Iterator[Site]:
     for call in tree.all(ast.Call):
         for argument in call.keywords:
             made = [v.func for v in tree.sources(argument.value) if isinstance(v, ast.Call)]
-            if argument.arg in TIMEOUTS and "timedelta" in map(name_of, made):
-                if tree.callee(call) - {"fastmcp", f"fastmcp.{name_of(call.func)}"}:
-                    yield tree.site("sdk-timedelta", argument.value)
-            elif argument.arg in ("http_client", "auth"):
+            if argument.arg in ("http_client", "auth"):
                 if any(_is_httpx(tree, each) for each in made) and tree.callee(call) & TRANSPORTS:
                     yield tree.site("sdk-httpx", argument)
                 elif _is_httpx(tree, call.func) and any(map(tree.sdk_names, made)):
@@ -52,12 +48,9 @@ def failures(tree: Tree) -> Iterator[Site]:
         for handler in block.handlers:
             caught = ast.walk(handler.type) if handler.type else []
             old = [n for n in caught if isinstance(n, ast.expr) and _is_httpx(tree, n)]
-            if (
-                old
-                and "httpx2" not in ast.unparse(block)
-                and _only_the_sdk_connects(tree, block.body)
-            ):
-                yield tree.site("sdk-httpx", old[0])
+            if old and "httpx2" not in ast.unparse(block) and _calls_the_sdk(tree, block.body):
+                is_shared = any(_is_httpx(tree, call.func) for call in _calls(block.body))
+                yield tree.site("sdk-httpx-too" if is_shared else "sdk-httpx", old[0])
             if handler.type and handler.name and "MCPError" in tree.names(handler.type):
                 for node in ast.walk(handler):
                     match node:
@@ -65,11 +58,13 @@ def failures(tree: Tree) -> Iterator[Site]:
                             yield tree.site("sdk-error-code", code)
 
 
-def _only_the_sdk_connects(tree: Tree, body: list[ast.stmt]) -> bool:
-    calls = [node for each in body for node in ast.walk(each) if isinstance(node, ast.Call)]
-    callees = {name.partition(".")[0] for call in calls for name in tree.callee(call)}
-    uses_sdk = bool(callees & {*TRANSPORTS, "Client", "ClientSession"})
-    return uses_sdk and not any(_is_httpx(tree, call.func) for call in calls)
+def _calls(body: list[ast.stmt]) -> list[ast.Call]:
+    return [node for each in body for node in ast.walk(each) if isinstance(node, ast.Call)]
+
+
+def _calls_the_sdk(tree: Tree, body: list[ast.stmt]) -> bool:
+    callees = {name.partition(".")[0] for call in _calls(body) for name in tree.callee(call)}
+    return bool(callees & {*TRANSPORTS, "Client", "ClientSession"})
 
 
 def _is_old(code: ast.expr) -> bool:
@@ -77,4 +72,4 @@ def _is_old(code: ast.expr) -> bool:
     return is_number or ast.unparse(code).endswith("codes.REQUEST_TIMEOUT")
 
 
-FINDERS = [arguments, streams, failures]
+FINDERS = [arguments, streams, failures, *timeouts.FINDERS]

@@ -1,16 +1,19 @@
 """The protocol's types: their fields' names, their URIs, and the wrappers that are gone."""
 
 import ast
+import re
 from collections.abc import Iterator
 from functools import cache
 
 from mcp_lab.migration.audit.answers import name_of
 from mcp_lab.migration.audit.api import ENVELOPES
+from mcp_lab.migration.audit.sdk import dumps
+from mcp_lab.migration.audit.sdk.timeouts import is_plain_name
 from mcp_lab.migration.audit.tree import Site, Tree, keyword, parameters
-from mcp_lab.migration.audit.values import SdkName, is_guess
+from mcp_lab.migration.audit.values import Instance, Message, SdkName, Value, is_guess
 from mcp_lab.migration.changes import FIELDS, MODELS
 
-# Other APIs have these too, so they count only on a value that is known to be the SDK's.
+# Many other APIs have these too.
 COMMON_FIELDS = {
     *("createdAt", "lastUpdatedAt", "requestId", "taskId", "hasMore", "statusMessage"),
     *("pollInterval", "websiteUrl", "toolUseId", "toolChoice", "createMessage"),
@@ -18,59 +21,124 @@ COMMON_FIELDS = {
 WRAPPERS = {*ENVELOPES, "ServerResult", "ClientResult", "JSONRPCMessage"}
 URL_TYPES = {"AnyUrl", "FileUrl", "HttpUrl", "AnyHttpUrl", "Url"}
 URL_PARTS = {"scheme", "host", "port", "path", "query", "fragment", "unicode_string"}
+ONLY_IN_2X = {"MCPServer", "MCPError", "Client", "ServerRequestContext"}
+HANDSHAKE = re.compile(
+    r"protocolVersion|Initialize|(?i:protocol.version.*header|mcp-protocol-version)"
+)
 TAKES_URI = {"read_resource", "subscribe_resource", "unsubscribe_resource"}
 
 
 def renamed(tree: Tree) -> Iterator[Site]:
     for node in tree.all(ast.Attribute):
-        if node.attr == "progressToken" and _is_meta(tree, node.value):
-            yield tree.site("sdk-meta", node)
-        elif _is_old_field(tree, node.value, node.attr):
-            yield tree.site("sdk-field", node)
+        if _is_meta(tree, node.value):
+            if not hasattr(dict, node.attr):
+                yield tree.site("sdk-meta", node)
+        elif node.attr in FIELDS and not tree.call_of(node):  # No field is a method.
+            yield from _field(tree, "sdk-field", node, node.value, node.attr)
     for call in tree.all(ast.Call):
         match call:
             case ast.Call(ast.Name("getattr" | "hasattr"), [of, ast.Constant(str(name)), *_]):
-                if name == "progressToken" and _is_meta(tree, of):
+                if _is_meta(tree, of):
                     yield tree.site("sdk-meta", call)
-                elif _is_old_field(tree, of, name):
+                elif name in FIELDS:
                     raises = name_of(call.func) == "getattr" and len(call.args) == 2
-                    yield tree.site("sdk-field" if raises else "sdk-field-by-name", call.args[1])
+                    rule = "sdk-field" if raises else "sdk-field-by-name"
+                    yield from _field(tree, rule, call.args[1], of, name)
 
 
-def _is_old_field(tree: Tree, of: ast.expr, name: str) -> bool:
-    if name not in FIELDS:
-        return False
-    if not tree.kinds(of):
-        is_unknown = all(map(is_guess, tree.values(of)))
-        if not is_unknown or name in COMMON_FIELDS or name in tree.resolver.project.own_fields:
-            return False
-    # Code that looks for both spellings works with either SDK.
-    around = tree.function_of(of) or tree.statement_of(of)
-    return not any(
-        name_of(node.func) in ("getattr", "hasattr") and repr(FIELDS[name]) in ast.unparse(node)
-        for node in ast.walk(around)
-        if isinstance(node, ast.Call)
-    )
+def _field(tree: Tree, rule: str, node: ast.expr, of: ast.expr, name: str) -> Iterator[Site]:
+    """A finding if `of` is likely to be the SDK's, and a mark if no rewrite is right either way."""
+    values = tree.values(of)
+    is_own = [isinstance(each, Instance) and not _is_message(tree, each) for each in values]
+    if (values and all(is_own)) or tree.sdk_names(of) or _takes_both_spellings(tree, of, name):
+        return
+    if is_message(tree, of):
+        yield tree.site(rule, node)
+        return
+    project = tree.resolver.project
+    is_shared = name in COMMON_FIELDS or name in project.own_fields
+    is_shared = is_shared or project.mentions(_declaration_of(name))
+    is_likely = tree.kinds(of) or (all(map(is_guess, values)) and not is_shared)
+    is_likely = is_likely and name != "progressToken"
+    if is_likely:
+        yield tree.site(rule, node)
+    if not is_likely or not can_ask_twice(node, of):
+        yield tree.site("sdk-maybe-field", node)
 
 
-def _is_meta(tree: Tree, node: ast.expr) -> bool:
-    return name_of(node).endswith("meta") or any(name_of(v) == "meta" for v in tree.assigned(node))
+def can_ask_twice(node: ast.expr, of: ast.expr) -> bool:
+    """Whether a use of a field can be rewritten to try one name and then the other."""
+    is_stored = isinstance(node, ast.Attribute) and not isinstance(node.ctx, ast.Load)
+    return is_plain_name(of) and not is_stored
 
 
-def dumps(tree: Tree) -> Iterator[Site]:
-    for call in tree.all(ast.Call):
-        match call.func:
-            case ast.Attribute(of, "model_dump" | "model_dump_json" | "dict"):
-                says_how = any(each.arg in ("by_alias", None) for each in call.keywords)
-                if not says_how and any(map(_has_renamed_field, tree.kinds(of))):
-                    yield tree.site("sdk-dump", call)
+def is_message(tree: Tree, node: ast.expr) -> bool:
+    """Whether this is one of the protocol's types for certain."""
+    values = tree.values(node)
+    return bool(values) and all(_is_message(tree, each) for each in values)
+
+
+def _is_message(tree: Tree, value: Value) -> bool:
+    if isinstance(value, Instance):
+        bases = tree.resolver.lineage(value.of)
+        return any(isinstance(base, SdkName) and base.is_protocol_type for base in bases)
+    return isinstance(value, Message)
 
 
 @cache
-def _has_renamed_field(kind: str) -> bool:
-    fields = MODELS.get(kind, {})
-    inner = {each for kinds in fields.values() for each in kinds if each != kind}
-    return not set(FIELDS.values()).isdisjoint(fields) or any(map(_has_renamed_field, inner))
+def _declaration_of(field: str) -> re.Pattern[str]:
+    makers = "namedtuple|NamedTuple|make_dataclass|SimpleNamespace|create_model"
+    return re.compile(rf"({makers})\([^)]*\b{field}\b")
+
+
+def _takes_both_spellings(tree: Tree, of: ast.expr, name: str) -> bool:
+    """Whether the code asks the same value for the new name too, and so works with either SDK."""
+    subject = ast.unparse(of)
+    choice = next((each for each in tree.ancestors(of) if isinstance(each, ast.IfExp)), None)
+    for node in ast.walk(tree.function_of(of) or tree.statement_of(of)):
+        match node:
+            case ast.Call(ast.Name("getattr" | "hasattr"), [other, ast.Constant(new), *_]):
+                if new == FIELDS[name] and ast.unparse(other) == subject:
+                    return True
+            case ast.Attribute(other, new) if new == FIELDS[name]:
+                if (
+                    ast.unparse(other) == subject
+                    and choice
+                    and node in (choice.body, choice.orelse)
+                ):
+                    return True
+    return False
+
+
+def _is_meta(tree: Tree, node: ast.expr) -> bool:
+    """Whether this is a request's `meta`, which was an object and is a dictionary."""
+    for source in tree.sources(node):
+        if isinstance(source, ast.IfExp):
+            source = source.body
+        if isinstance(source, ast.Attribute) and source.attr == "meta":
+            is_request = "ServerRequestContext" in tree.classes(source.value, guesses=True)
+            if is_request or any(kind.endswith("Params") for kind in tree.kinds(source.value)):
+                return True
+    return False
+
+
+def fields_as_words(tree: Tree) -> Iterator[Site]:
+    """Old names in a `case` pattern, and in the strings that some functions take."""
+    for pattern in tree.all(ast.MatchClass):
+        if FIELDS.keys() & pattern.kwd_attrs and tree.names(pattern.cls) & MODELS.keys():
+            yield tree.site("sdk-field-by-name", pattern.cls)
+    for call in tree.all(ast.Call):
+        places: list[ast.AST] = []
+        if name_of(call.func) in ("attrgetter", "setattr"):
+            places += call.args[:2]
+        elif name_of(call.func) in ("model_copy", *dumps.DUMPS):
+            places += [
+                each for each in call.keywords if each.arg in ("update", "include", "exclude")
+            ]
+        for place in places:
+            words = [each.value for each in ast.walk(place) if isinstance(each, ast.Constant)]
+            if not FIELDS.keys().isdisjoint(words):
+                yield tree.site("sdk-maybe-field", call)
 
 
 def constructions(tree: Tree) -> Iterator[Site]:
@@ -101,8 +169,11 @@ def _construction(tree: Tree, call: ast.Call, cls: SdkName) -> Iterator[Site]:
 
 
 def _is_url(tree: Tree, node: ast.expr) -> bool:
-    if any(isinstance(v, ast.Call) and name_of(v.func) in URL_TYPES for v in tree.sources(node)):
-        return True
+    for source in tree.sources(node):
+        if isinstance(source, ast.Call):
+            returned = [function.returns for _, function in tree.definitions(source.func)]
+            if any(each and name_of(each) in URL_TYPES for each in (source.func, *returned)):
+                return True
     function = tree.function_of(node)
     if not function or not isinstance(node, ast.Name) or tree.assigned(node):
         return False
@@ -117,9 +188,12 @@ def _is_url(tree: Tree, node: ast.expr) -> bool:
 def uri_parts(tree: Tree) -> Iterator[Site]:
     for node in tree.all(ast.Attribute):
         for source in tree.sources(node.value) if node.attr in URL_PARTS else []:
-            is_uri = isinstance(source, ast.Attribute) and source.attr == "uri"
-            if is_uri and isinstance(source, ast.Attribute) and tree.kinds(source.value) - {"Root"}:
+            if not isinstance(source, ast.Attribute) or source.attr != "uri":
+                continue
+            if tree.kinds(source.value) - {"Root"}:
                 yield tree.site("sdk-uri", node)
+            elif not tree.values(source.value):
+                yield tree.site("sdk-maybe-uri", node)
 
 
 def uri_comparisons(tree: Tree) -> Iterator[Site]:
@@ -128,10 +202,10 @@ def uri_comparisons(tree: Tree) -> Iterator[Site]:
         if node.attr != "uri" or not isinstance(node.ctx, ast.Load):
             continue
         is_unknown = all(map(is_guess, tree.values(node.value)))
-        is_unknown = is_unknown and "uri" not in tree.resolver.project.own_fields
-        is_sdks = tree.kinds(node.value) - {"Root"} or (is_unknown and not tree.kinds(node.value))
-        if is_sdks and any(_is_url(tree, other) for other in _compared_with(tree, node)):
-            yield tree.site("sdk-uri-comparison", node)
+        may_be_sdks = is_unknown or tree.kinds(node.value) - {"Root"}
+        if may_be_sdks and any(_is_url(tree, other) for other in _compared_with(tree, node)):
+            is_certain = is_message(tree, node.value)
+            yield tree.site("sdk-uri-comparison" if is_certain else "sdk-maybe-uri", node)
 
 
 def _compared_with(tree: Tree, node: ast.expr) -> list[ast.expr]:
@@ -188,6 +262,9 @@ def wrappers(tree: Tree) -> Iterator[Site]:
     for node in tree.all(ast.Attribute):
         if node.attr == "root" and _is_wrapped(tree, node):
             yield tree.site("sdk-wrapper", node)
+        elif node.attr == "root" and name_of(node.value) in ("message", "notification", "request"):
+            if not tree.values(node.value):
+                yield tree.site("sdk-maybe-wrapper", node)
         elif node.attr == "Meta" and tree.names(node.value) & MODELS.keys():
             yield tree.site("sdk-meta", node)
 
@@ -217,14 +294,26 @@ def _is_wrapped(tree: Tree, node: ast.Attribute) -> bool:
 
 
 def latest_version(tree: Tree) -> Iterator[Site]:
-    if "LATEST_PROTOCOL_VERSION" not in tree.module.source.text:
+    """Code for 1.x always meant the handshake's versions. Code for 2.x may mean them all."""
+    if "_PROTOCOL_VERSION" not in tree.module.source.text:
         return
     for node in (*tree.all(ast.Name), *tree.all(ast.Attribute)):
-        if name_of(node) == "LATEST_PROTOCOL_VERSION" and tree.sdk_names(node):
-            around = ast.unparse(tree.statement_of(node))
-            if "protocolVersion" in around or "Initialize" in around:
+        if not isinstance(node.ctx, ast.Load):
+            continue
+        name = tree.module.renames.get(name_of(node), name_of(node))
+        if name == "SUPPORTED_PROTOCOL_VERSIONS" and tree.sdk_names(node):
+            yield tree.site("sdk-supported-versions", node)
+        elif name == "LATEST_PROTOCOL_VERSION" and tree.sdk_names(node):
+            is_in_handshake = HANDSHAKE.search(ast.unparse(tree.statement_of(node)))
+            if is_in_handshake or not is_on_2x(tree):
                 yield tree.site("sdk-latest-version", node)
 
 
-FINDERS = [renamed, dumps, constructions, schemas_in_tables, wrappers, latest_version]
-FINDERS += [uri_parts, uri_comparisons]
+def is_on_2x(tree: Tree) -> bool:
+    """Whether the file imports a name that 1.x did not have."""
+    imports = [each for each in tree.module.sdk_imports if each.module.startswith("mcp")]
+    return any(ONLY_IN_2X.intersection(each.names) for each in imports)
+
+
+FINDERS = [renamed, fields_as_words, *dumps.FINDERS, constructions, schemas_in_tables, wrappers]
+FINDERS += [latest_version, uri_parts, uri_comparisons]

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from mcp_lab.migration.audit.answers import name_of
 from mcp_lab.migration.audit.facts import Scope
 from mcp_lab.migration.audit.tree import Function, Site, Tree, keyword, parameters
+from mcp_lab.migration.audit.values import Instance
 from mcp_lab.migration.changes import ATTRIBUTES, DERIVED, KEYWORDS, TABLE, removed
 
 OLD_ATTRIBUTES = {name for _, name in ATTRIBUTES}
@@ -16,6 +17,11 @@ AMBIENT = {"request_context", "get_context"}
 TRANSPORT_OPTIONS = set(DERIVED["keywords"]["MCPServer"])
 GENERICS = {"Server", "Context", "ServerRequestContext"}
 LISTINGS = {f"ClientSession.{name}" for name in TABLE["decorators"] if name.startswith("list_")}
+HIGH_LEVEL_SINCE_1_15 = [
+    *("website_url", "icons", "auth_server_provider", "token_verifier"),
+    *("event_store", "retry_interval"),
+]
+LOW_LEVEL_SINCE_1_15 = ["website_url", "icons", "lifespan"]
 OLD_ARITY = {"call_tool": 2, "get_prompt": 2, "read_resource": 1}  # 2.x passes a context too.
 PRIVATE_HOOKS = {
     *("_handle_message", "_handle_request", "_handle_notification", "_setup_handlers"),
@@ -57,16 +63,68 @@ def keywords(tree: Tree) -> Iterator[Site]:
             if argument.arg in OLD_KEYWORDS - {"error"}:  # That one has a rule of its own.
                 for callee in sorted(tree.callee(call)):
                     if change := KEYWORDS.get((callee, argument.arg)):
-                        rule = "sdk-transport-option" if callee == "MCPServer" else "sdk-keyword"
-                        yield tree.site(rule, argument, change.fix)
+                        if callee == "MCPServer":
+                            yield tree.site("sdk-transport-option", argument, change.fix)
+                        elif _is_known_only_by_name(tree, call.func):
+                            yield tree.site("sdk-maybe-keyword", argument)
+                        else:
+                            yield tree.site("sdk-keyword", argument, change.fix)
             elif argument.arg is None and "MCPServer" in tree.callee(call):
-                for option in sorted(_spread_options(tree, argument.value))[:1]:
+                for option in sorted(spread_options(tree, argument.value))[:1]:
                     fix = KEYWORDS["MCPServer", option].fix
                     yield tree.site("sdk-transport-option", argument, fix)
+                if not shows_all_keys(tree, argument.value):
+                    yield tree.site("sdk-unseen-options", argument)
 
 
-def _spread_options(tree: Tree, node: ast.expr) -> set[str]:
+def _is_known_only_by_name(tree: Tree, function: ast.expr) -> bool:
+    if not isinstance(function, ast.Attribute):
+        return False
+    return not tree.classes(function.value) and not tree.names(function)
+
+
+def shows_all_keys(tree: Tree, node: ast.expr) -> bool:
+    """Whether every key that `**node` may hold is written out in this file."""
+    match node:
+        case ast.Dict(keys):
+            return all(isinstance(key, ast.Constant) for key in keys)
+        case ast.Call(ast.Name("dict"), [], named):
+            return all(each.arg for each in named)
+        case ast.DictComp(_, _, [ast.comprehension(_, ast.Call(ast.Attribute(whole, "items")))]):
+            return isinstance(whole, ast.Name) and shows_all_keys(tree, whole)
+        case ast.Name(name) if owner := tree.owner(node):
+            values = tree.assigned(node)
+            if len(values) != len(owner.bindings[name]):
+                return False
+            if not all(
+                isinstance(v, ast.Dict | ast.Call) and shows_all_keys(tree, v) for v in values
+            ):
+                return False
+            uses = [
+                use for use in tree.all(ast.Name) if use.id == name and tree.owner(use) is owner
+            ]
+            return all(_adds_no_unseen_key(tree, use) for use in uses)
+    return False
+
+
+def _adds_no_unseen_key(tree: Tree, use: ast.Name) -> bool:
+    match tree.parents[use]:
+        case ast.Assign() | ast.AnnAssign():
+            return isinstance(use.ctx, ast.Store)
+        case (
+            ast.Subscript(_, ast.Constant()) | ast.keyword(None) | ast.Attribute(_, "items" | "get")
+        ):
+            return True
+    return False
+
+
+def spread_options(tree: Tree, node: ast.expr) -> set[str]:
     """The transport options that `**node` may hold."""
+    return TRANSPORT_OPTIONS & written_keys(tree, node)
+
+
+def written_keys(tree: Tree, node: ast.expr) -> set[str]:
+    """The keys that the code is seen to put in a dictionary."""
     keys: list[object] = []
     for source in tree.sources(node):
         if isinstance(source, ast.Dict):
@@ -76,6 +134,14 @@ def _spread_options(tree: Tree, node: ast.expr) -> set[str]:
     for item in tree.all(ast.Subscript):
         is_store = isinstance(item.ctx, ast.Store) and name_of(item.value) == name_of(node) != ""
         keys += [item.slice.value] if is_store and isinstance(item.slice, ast.Constant) else []
+    for call in tree.all(ast.Call):
+        match call:
+            case ast.Call(ast.Attribute(of, "update" | "setdefault"), given, named):
+                if name_of(of) == name_of(node) != "":
+                    keys += [each.arg for each in named]
+                    for first in given[:1]:
+                        written = first.keys if isinstance(first, ast.Dict) else [first]
+                        keys += [key.value for key in written if isinstance(key, ast.Constant)]
     function = tree.function_of(node)
     if function and function.args.kwarg and function.args.kwarg.arg == name_of(node):
         scope = tree.scope_inside(function)
@@ -83,7 +149,7 @@ def _spread_options(tree: Tree, node: ast.expr) -> set[str]:
             if call := tree.trees[caller.scope.module].node_of(caller):
                 own = {each.arg for each in (*function.args.args, *function.args.kwonlyargs)}
                 keys += [each.arg for each in call.keywords if each.arg not in own]
-    return {option for option in TRANSPORT_OPTIONS if option in keys}
+    return {key for key in keys if isinstance(key, str)}
 
 
 def positions(tree: Tree) -> Iterator[Site]:
@@ -94,6 +160,8 @@ def positions(tree: Tree) -> Iterator[Site]:
         if not (name[:1].isupper() or name.startswith("list_") or name == "__init__"):
             continue
         callee = tree.callee(call)
+        if callee & {"MCPServer", "Server"} and parameter_names(tree, call) is None:
+            yield tree.site("sdk-argument-order", call)
         if "MCPServer" in callee and len(call.args) > 1:
             yield tree.site("sdk-shifted-argument", call)
         elif "MCPServer" in callee and not call.args and not keyword(call, "name"):
@@ -106,6 +174,35 @@ def positions(tree: Tree) -> Iterator[Site]:
             yield tree.site("sdk-positional-argument", call, detail)
         elif "MCPError" in callee and _has_one_argument(call):
             yield tree.site("sdk-error-arguments", call)
+
+
+def parameter_names(tree: Tree, call: ast.Call) -> list[str] | None:
+    """What 1.x took a server's positional arguments for, or `None` if that is in doubt.
+
+    1.15 put `website_url` and `icons` after `instructions`, so the argument there must show which
+    order was meant.
+    """
+    if any(isinstance(each, ast.Starred) for each in call.args):
+        return None
+    is_high_level = "MCPServer" in tree.callee(call)
+    first = ["name", "instructions"] if is_high_level else ["name", "version", "instructions"]
+    rest = call.args[len(first) :]
+    later = HIGH_LEVEL_SINCE_1_15 if is_high_level else LOW_LEVEL_SINCE_1_15
+    if all(ast.unparse(each) == "None" for each in rest) or _is_text(tree, rest[0]):
+        return first + later
+    values = tree.values(rest[0])
+    is_own = values and all(isinstance(each, Scope | Instance) for each in values)
+    if is_own and len(rest) == 1:  # A function or an object is no address.
+        return [*first, "auth_server_provider" if is_high_level else "lifespan"]
+    return None
+
+
+def _is_text(tree: Tree, node: ast.expr) -> bool:
+    for source in tree.sources(node):
+        is_literal = isinstance(source, ast.Constant) and isinstance(source.value, str)
+        if not is_literal and not isinstance(source, ast.JoinedStr):
+            return False
+    return True
 
 
 def _has_one_argument(call: ast.Call) -> bool:

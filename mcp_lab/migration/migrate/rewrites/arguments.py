@@ -6,16 +6,13 @@ from collections import Counter
 
 from mcp_lab.migration.audit.answers import name_of
 from mcp_lab.migration.audit.facts import Module
+from mcp_lab.migration.audit.sdk.signatures import parameter_names
+from mcp_lab.migration.audit.sdk.timeouts import is_timedelta
+from mcp_lab.migration.audit.tree import Site
 from mcp_lab.migration.changes import ATTRIBUTES, KEYWORDS
 from mcp_lab.migration.migrate.draft import arguments
+from mcp_lab.migration.migrate.rewrites.inline import in_place_of
 from mcp_lab.migration.migrate.work import Work
-
-# The parameters after `name`, in their 1.x order.
-HIGH_LEVEL = [
-    *("instructions", "website_url", "icons", "auth_server_provider", "token_verifier"),
-    *("event_store", "retry_interval"),
-]
-LOW_LEVEL = ["version", "instructions", "website_url", "icons", "lifespan"]
 
 
 def rename_attributes(work: Work) -> None:
@@ -23,8 +20,10 @@ def rename_attributes(work: Work) -> None:
         changes = [ATTRIBUTES.get((c, site.node.attr)) for c in site.tree.classes(site.node.value)]
         if new := next((change.new for change in changes if change), None):
             editor, call = work.editor(site.module), site.tree.call_of(site.node)
-            editor.rename(site.node, new)
-            if call and site.node.attr.startswith("get_"):  # The method became a property.
+            if not site.node.attr.startswith("get_"):
+                editor.rename(site.node, new)
+            elif call:  # The method became a property.
+                editor.rename(site.node, new)
                 editor.edit(editor.end(site.node), editor.end(call), "")
 
 
@@ -53,11 +52,18 @@ def name_positional(work: Work) -> None:
         if site.detail:
             params = editor.name("mcp.types.PaginatedRequestParams", call)
             editor.wrap(call.args[0], f"params={params}(cursor=", ")")
-        elif not is_high_level or work.imports_fastmcp:
-            names = HIGH_LEVEL if is_high_level else LOW_LEVEL
-            for earlier, value, name in zip(call.args, call.args[1:], names, strict=False):
+        elif is_high_level and not _says_fastmcp(work, site):
+            continue
+        elif names := parameter_names(site.tree, call):
+            for earlier, value, name in zip(call.args, call.args[1:], names[1:], strict=False):
                 at = editor.start_after_comma(earlier, value)
                 editor.edit(at, at, f"{name}=")
+
+
+def _says_fastmcp(work: Work, site: Site) -> bool:
+    """A subclass says it in its bases, which may be in another file."""
+    names = {each.name for each in site.tree.sdk_names(site.node.func)}
+    return work.imports_fastmcp and "MCPServer" not in names
 
 
 def keep_default_name(work: Work) -> None:
@@ -96,12 +102,19 @@ def unwrap_error_data(work: Work) -> None:
         editor, call = work.editor(site.module), site.node
         [argument] = arguments(call)
         error = argument.value if isinstance(argument, ast.keyword) else argument
-        if isinstance(error, ast.Call) and name_of(error.func) == "ErrorData" and error.keywords:
-            unwrapped[site.module] += 1
-            editor.lift_arguments(call, error)
-        elif name_of(call.func) != "__init__" and (
-            "ErrorData" in site.tree.kinds(error) or ast.unparse(error).endswith(".error")
+        is_text = isinstance(error, ast.Constant | ast.JoinedStr)  # Which failed on 1.x too.
+        if (
+            isinstance(error, ast.Call)
+            and error.keywords
+            and "ErrorData" in site.tree.names(error.func)
         ):
+            unwrapped[site.module] += name_of(error.func) == "ErrorData"
+            editor.lift_arguments(call, error)
+        elif name_of(call.func) != "__init__" and not is_text:
+            if isinstance(argument, ast.keyword):
+                editor.edit(
+                    editor.start(argument), editor.text.index("=", editor.start(argument)) + 1, ""
+                )
             editor.wrap(call.func, "", ".from_error_data")
     for module, uses in unwrapped.items():
         work.editor(module).name.drop_if_unused("ErrorData", uses)
@@ -109,8 +122,15 @@ def unwrap_error_data(work: Work) -> None:
 
 def seconds(work: Work) -> None:
     for site in work.sites("sdk-timedelta"):
-        if all(isinstance(each, ast.Call) for each in site.tree.sources(site.node)):
-            work.editor(site.module).wrap(site.node, "", ".total_seconds()")
+        editor, node = work.editor(site.module), site.node
+        if not is_timedelta(site.tree, node):
+            value, timedelta = editor.source(node), editor.name("datetime.timedelta", node)
+            either = f"{value}.total_seconds() if isinstance({value}, {timedelta}) else {value}"
+            editor.replace(node, in_place_of(site.tree, node, either))
+        elif isinstance(node, ast.BinOp):
+            editor.wrap(node, "(", ").total_seconds()")
+        else:
+            editor.wrap(node, "", ".total_seconds()")
 
 
 def two_streams(work: Work) -> None:
@@ -135,3 +155,16 @@ def accept_context(work: Work) -> None:
         for call in (node for node in ast.walk(method) if isinstance(node, ast.Call)):
             if ast.unparse(call.func) == f"super().{method.name}":
                 editor.add_arguments(call, ["context=context"])
+
+
+REWRITES = [
+    rename_attributes,
+    rename_keywords,
+    name_positional,
+    keep_default_name,
+    drop_session_type,
+    unwrap_error_data,
+    seconds,
+    two_streams,
+    accept_context,
+]

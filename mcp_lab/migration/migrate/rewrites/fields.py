@@ -3,31 +3,93 @@
 import ast
 import re
 from collections import Counter
+from typing import cast
 
 from mcp_lab.migration.audit.answers import name_of
 from mcp_lab.migration.audit.facts import Module
+from mcp_lab.migration.audit.marks import comment_for, line_to_mark
+from mcp_lab.migration.audit.sdk.dumps import Contents
+from mcp_lab.migration.audit.sdk.fields import can_ask_twice, is_message, is_on_2x
 from mcp_lab.migration.changes import FIELDS
-from mcp_lab.migration.migrate.work import Work
+from mcp_lab.migration.migrate.rewrites.inline import in_place_of, quote_at
+from mcp_lab.migration.migrate.work import Editor, Work
 
 ADAPTERS = {"model_validate": "validate_python", "model_validate_json": "validate_json"}
-ONLY_IN_2X = {"MCPServer", "MCPError", "Client", "ServerRequestContext"}
 
 
 def snake_case(work: Work) -> None:
     for site in (*work.sites("sdk-field"), *work.sites("sdk-field-by-name")):
         editor, node = work.editor(site.module), site.node
-        if isinstance(node, ast.Attribute):
-            editor.rename(node, FIELDS[node.attr])
-        else:
-            editor.replace(node, editor.source(node).replace(node.value, FIELDS[node.value]))
+        match site.tree.parents[node]:
+            case ast.MatchClass() as pattern if pattern.cls is node:
+                _rename_in_pattern(editor, pattern)
+            case ast.Call() as call if isinstance(node, ast.Constant):
+                _rename_in_lookup(editor, call, node)
+            case _:
+                _rename_attribute(editor, node)
+
+
+def _rename_attribute(editor: Editor, node: ast.Attribute) -> None:
+    """A value of unknown type may not be the SDK's, so it is asked for the old name first."""
+    old, new = node.attr, FIELDS[node.attr]
+    if is_message(editor.tree, node.value):
+        editor.rename(node, new)
+    elif can_ask_twice(node, node.value):
+        of, quote = editor.source(node.value), quote_at(editor, node)
+        either = f"{of}.{old} if hasattr({of}, {quote}{old}{quote}) else {of}.{new}"
+        editor.replace(node, in_place_of(editor.tree, node, either))
+
+
+def _rename_in_lookup(editor: Editor, call: ast.Call, name: ast.Constant) -> None:
+    old = editor.source(name)
+    new = old.replace(str(name.value), FIELDS[str(name.value)])
+    if is_message(editor.tree, call.args[0]):
+        editor.replace(name, new)
+        return
+    if not can_ask_twice(name, call.args[0]):
+        return
+    of = editor.source(call.args[0])
+    if name_of(call.func) == "hasattr":
+        either = f"hasattr({of}, {old}) or hasattr({of}, {new})"
+        editor.replace(call, in_place_of(editor.tree, call, either))
+    elif len(call.args) == 3:
+        editor.wrap(call.args[2], f"getattr({of}, {new}, ", ")")
+    else:
+        either = f"getattr({of}, {old}) if hasattr({of}, {old}) else getattr({of}, {new})"
+        editor.replace(call, in_place_of(editor.tree, call, either))
+
+
+def _rename_in_pattern(editor: Editor, pattern: ast.MatchClass) -> None:
+    for old, value in zip(pattern.kwd_attrs, pattern.kwd_patterns, strict=True):
+        if old in FIELDS:
+            start = editor.text.rindex(old, 0, editor.start(cast(ast.expr, value)))
+            editor.edit(start, start + len(old), FIELDS[old])
 
 
 def dump_by_alias(work: Work) -> None:
-    """Code that is on 2.x already may want the snake_case keys."""
+    """`by_alias=True` restores the keys of 1.x, but for `meta` and the owner's own aliases."""
+    to_mark = set()
     for site in work.sites("sdk-dump"):
-        imports = [each for each in site.module.sdk_imports if each.module.startswith("mcp")]
-        if not any(ONLY_IN_2X.intersection(each.names) for each in imports):
-            work.editor(site.module).add_arguments(site.node, ["by_alias=True"])
+        contents = Contents(site.tree, site.node.func.value)
+        if is_on_2x(site.tree) or contents.may_have_aliases:  # 2.x code may want snake_case.
+            continue
+        work.editor(site.module).add_arguments(site.node, ["by_alias=True"])
+        if contents.has({"meta"}):
+            to_mark.add((site.module, line_to_mark(site)))
+    for module, line in to_mark:
+        work.editor(module).insert_comment(line, comment_for("sdk-dump-meta"))
+
+
+def handshake_version(work: Work) -> None:
+    replaced: Counter[Module] = Counter()
+    for site in work.sites("sdk-latest-version"):
+        if not is_on_2x(site.tree):
+            editor = work.editor(site.module)
+            name = editor.name("mcp.types.version.LATEST_HANDSHAKE_VERSION", site.node)
+            editor.replace(site.node, name)
+            replaced[site.module] += isinstance(site.node, ast.Name)
+    for module, uses in replaced.items():
+        work.editor(module).name.drop_if_unused("LATEST_PROTOCOL_VERSION", uses)
 
 
 def uri_as_text(work: Work) -> None:
@@ -40,9 +102,11 @@ def uri_as_text(work: Work) -> None:
             site.tree.parents[node], node
         ):
             match node:
-                case ast.Call(_, [ast.Constant(str(text)) as literal]) if _is_normal(text):
+                case ast.Call(function, [ast.Constant(str(text)) as literal]) if name_of(
+                    function
+                ) == "AnyUrl" and _is_normal(text):
                     editor.unwrap(node, literal)
-                    unwrapped[site.module] += name_of(node.func) == "AnyUrl"
+                    unwrapped[site.module] += 1
                 case _:
                     editor.wrap(node, "str(", ")")
     for module, uses in unwrapped.items():
@@ -82,11 +146,16 @@ def unwrap_messages(work: Work) -> None:
 def meta_as_dictionary(work: Work) -> None:
     for site in work.sites("sdk-meta"):
         editor = work.editor(site.module)
+        quote = quote_at(editor, site.node)
         match site.node:
             case ast.Attribute(_, "progressToken", ast.Load()):
-                editor.rename(site.node, 'get("progress_token")')
-            case ast.Call(ast.Name("getattr"), [meta, _, ast.Constant(None)]):
-                editor.replace(site.node, f'({editor.source(meta)} or {{}}).get("progress_token")')
+                editor.rename(site.node, f"get({quote}progress_token{quote})")
+            case ast.Call(ast.Name("getattr"), [meta, ast.Constant(str(name)), default]):
+                if name.startswith("model_"):  # Pydantic's own, and no key.
+                    continue
+                key = editor.source(site.node.args[1]).replace("progressToken", "progress_token")
+                otherwise = "" if ast.unparse(default) == "None" else f", {editor.source(default)}"
+                editor.replace(site.node, f"({editor.source(meta)} or {{}}).get({key}{otherwise})")
 
 
 def object_schema(work: Work) -> None:
@@ -110,3 +179,16 @@ def keep_result_wrapped(work: Work) -> None:
             replaced[site.module] += 1
     for module, uses in replaced.items():
         work.editor(module).name.drop_if_unused("Dict", uses)
+
+
+REWRITES = [
+    snake_case,
+    dump_by_alias,
+    handshake_version,
+    uri_as_text,
+    compare_as_urls,
+    unwrap_messages,
+    meta_as_dictionary,
+    object_schema,
+    keep_result_wrapped,
+]

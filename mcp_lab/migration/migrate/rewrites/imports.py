@@ -163,3 +163,6 @@ def follow_moves_in_strings(work: Work) -> None:
         if (change := removed(site.node.value)) and change.new:
             editor = work.editor(site.module)
             editor.replace(site.node, editor.source(site.node).replace(site.node.value, change.new))
+
+
+REWRITES = [follow_moves, follow_moves_in_strings]

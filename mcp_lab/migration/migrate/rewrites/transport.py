@@ -11,7 +11,11 @@ from dataclasses import dataclass, field
 
 from mcp_lab.migration.audit.answers import name_of
 from mcp_lab.migration.audit.facts import Attribute, Module
-from mcp_lab.migration.audit.tree import Site, Tree, keyword
+from mcp_lab.migration.audit.sdk.signatures import shows_all_keys, spread_options, written_keys
+from mcp_lab.migration.audit.sdk.timeouts import is_plain_name
+from mcp_lab.migration.audit.tree import Comprehension, Site, Tree, keyword
+from mcp_lab.migration.audit.values import Package
+from mcp_lab.migration.migrate.rewrites.inline import quote_at
 from mcp_lab.migration.migrate.work import Editor, Work
 
 SHARED = {"host", "max_request_body_size", "transport_security"}
@@ -68,7 +72,10 @@ def move_options(work: Work) -> None:
             found.settings.append(site)
     for tree, call in _serving_calls(work) if sites else []:
         assert isinstance(call.func, ast.Attribute)
-        if found := _server_of(tree, call.func.value, servers):
+        if not tree.values(call.func.value) and call.func.attr in work.project.own_fields:
+            if not tree.module.is_test:
+                return  # It may be the owner's own method, which takes no options.
+        elif found := _server_of(tree, call.func.value, servers):
             found.serving.append((tree, call))
         elif not tree.module.is_test:
             return  # Options must not be taken from a server that may be served here.
@@ -79,23 +86,27 @@ def move_options(work: Work) -> None:
             _move(work, server)
 
 
-def _keys(tree: Tree, option: ast.keyword) -> list[object]:
-    """The options that an argument may pass. `None` stands for any that cannot be told."""
+def _keys(tree: Tree, option: ast.keyword) -> list[str | None]:
+    """The transport options that an argument may pass. `None` stands for any that cannot move."""
     if option.arg:
         return [option.arg]
-    if not isinstance(name := option.value, ast.Name) or not (owner := tree.owner(name)):
+    if not is_plain_name(option.value):
         return [None]
-    keys: list[object] = [] if tree.assigned(name) else [None]
-    for use in tree.all(ast.Name):
-        if use.id == name.id and use is not name and tree.owner(use) is owner:
-            match tree.parents[use]:
-                case ast.Assign([_], ast.Dict(items)) | ast.AnnAssign(_, _, ast.Dict(items)):
-                    keys += [getattr(item, "value", None) for item in items]
-                case ast.Subscript(_, ast.Constant(key)):
-                    keys.append(key)
-                case _:
-                    keys.append(None)
-    return [key if key in DEFAULTS else None for key in keys]
+    return [key if key in DEFAULTS else None for key in sorted(spread_options(tree, option.value))]
+
+
+def _holds_more(tree: Tree, option: ast.keyword) -> bool:
+    """Whether a `**` argument may hold something that the constructor still takes."""
+    if option.arg:
+        return False
+    others = written_keys(tree, option.value) - DEFAULTS.keys()
+    return bool(others) or not shows_all_keys(tree, option.value)
+
+
+def _some_of(editor: Editor, option: ast.keyword, test: str) -> str:
+    """The part of a `**` argument that is `in`, or `not in`, the transport options."""
+    keys = ", ".join(f'"{key}"' for key in _keys(editor.tree, option))
+    return f"{{k: v for k, v in {editor.source(option.value)}.items() if k {test} [{keys}]}}"
 
 
 def _constructions(work: Work) -> Iterator[Place]:
@@ -140,17 +151,33 @@ def _transport(call: ast.Call) -> ast.expr | None:
 def _server_of(tree: Tree, node: ast.expr, servers: list[Server]) -> Server | None:
     """Which of the project's servers an expression means, if there is no doubt."""
     real = [each for each in servers if not each.tree.module.is_test]
-    stem = tree.module.location
-    imported = {tree.resolver.project.locate(each) for each in tree.module.imports}
+    makers = [
+        function
+        for source in tree.sources(node)
+        if isinstance(source, ast.Call)
+        for _, function in tree.definitions(source.func)
+    ]
     for candidates in (
-        [each for each in servers if each.call in tree.assigned(node)],
-        [each for each in servers if each.tree.module.location == stem],
-        [each for each in real if each.tree.module.location in imported],
+        [each for each in servers if each.call in tree.sources(node)],
+        [each for each in servers if each.tree.function_of(each.call) in makers],
+        [each for each in servers if _is_imported_as(tree, node, each)],
         real,
     ):
         if candidates:
             return candidates[0] if len(candidates) == 1 else None
     return None
+
+
+def _is_imported_as(tree: Tree, node: ast.expr, server: Server) -> bool:
+    """Whether an expression names the variable that another file keeps this server in."""
+    name = tree.module.renames.get(name_of(node), name_of(node))
+    home = server.tree.module.location
+    if isinstance(node, ast.Attribute):
+        is_from_there = Package(home) in tree.values(node.value)
+    else:
+        imports = [each for each in tree.module.imports if each.name == name]
+        is_from_there = home in map(tree.resolver.project.locate, imports)
+    return is_from_there and server.call in server.tree.assigned(ast.Name(name))
 
 
 def _move(work: Work, server: Server) -> None:
@@ -162,9 +189,27 @@ def _move(work: Work, server: Server) -> None:
     if is_plain and not server.settings and server.serving:
         for tree, call in server.serving:
             _pass_options(work.editor(tree.module), call, values)
-    elif not _keep_in_dictionary(work, server, values):
+    elif _is_made_for_several(server) or not _keep_in_dictionary(work, server, values):
         return
-    editor.remove_arguments(server.call, server.options)
+    mixed = [each for each in server.options if _holds_more(server.tree, each)]
+    for each in mixed:
+        editor.replace(each.value, _some_of(editor, each, "not in"))
+    editor.remove_arguments(server.call, [each for each in server.options if each not in mixed])
+
+
+def _is_made_for_several(server: Server) -> bool:
+    """Whether one call makes several servers, which cannot share a dictionary."""
+    tree = server.tree
+    if not server.serving:
+        return False
+    if any(isinstance(each, ast.For | Comprehension) for each in tree.ancestors(server.call)):
+        return True
+    function = tree.function_of(server.call)
+    scope = tree.scope_inside(function) if function else None
+    if not scope or all(call in ast.walk(function or call) for _, call in server.serving):
+        return False
+    places = [call.scope for call in tree.resolver.callers(scope) if not call.scope.module.is_test]
+    return len(places) > len(set(places)) and len(server.serving) > 1
 
 
 def _can_take_options(call: ast.Call) -> bool:
@@ -264,16 +309,15 @@ def _keep_in_dictionary(work: Work, server: Server, values: dict[str, str]) -> b
     if later:
         editor.insert_before(statement, later)
     for each in spread:
-        editor.insert_before(statement, [f"{name}.update({editor.source(each.value)})"])
+        is_mixed = _holds_more(server.tree, each)
+        moved = _some_of(editor, each, "in") if is_mixed else editor.source(each.value)
+        editor.insert_before(statement, [f"{name}.update({moved})"])
     for module, node in imports.items():
         assert node
         work.editor(module).extend_import(node, name)
     for site in server.settings:
         user = work.editor(site.module)
-        is_in_string = any(
-            isinstance(each, ast.JoinedStr) for each in site.tree.ancestors(site.node)
-        )
-        quote = _inner_quote(user, site) if is_in_string else '"'
+        quote = quote_at(user, site.node)
         user.replace(site.node, f"{name}[{quote}{site.node.attr}{quote}]")
     held = {key: f'{name}["{key}"]' for key in initial | values}
     for tree, call in server.serving:
@@ -290,7 +334,4 @@ def _needs_old_guard(server: Server) -> bool:
     )
 
 
-def _inner_quote(editor: Editor, site: Site) -> str:
-    """The quote that may be used inside an f-string: the other one."""
-    before = editor.text[: editor.start(site.node)]
-    return '"' if before.lower().rfind("f'") > before.lower().rfind('f"') else "'"
+REWRITES = [move_options]
