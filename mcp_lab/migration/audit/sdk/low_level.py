@@ -18,6 +18,12 @@ HIGH_LEVEL_ONLY = re.compile(
 )
 # `InitializationOptions`' names for what a `Server` holds, in the order of its 1.x parameters.
 IDENTITY = {"server_name": "name", "server_version": "version", "instructions": "instructions"}
+# The decorators whose handler 2026-07-28 never calls, with the rule that says so.
+UNCALLED = {
+    "subscribe_resource": "sdk-subscribe-handler",
+    "set_logging_level": "sdk-level-handler",
+    "progress_notification": "sdk-progress-handler",
+}
 VALIDATES = re.compile(r"\b(jsonschema|model_validate\w*|TypeAdapter|\w*validate\w*\()")
 
 
@@ -33,6 +39,18 @@ def decorators(tree: Tree) -> Iterator[Site]:
                 )
                 if (registers and (is_untraced or is_low_level)) or classes == {"Server"}:
                     yield tree.site("sdk-decorator", call)
+
+
+def lost_in_the_new_era(tree: Tree) -> Iterator[Site]:
+    """What a 1.x server offered, and a client on 2026-07-28 is not offered."""
+    for site in decorators(tree):
+        if rule := UNCALLED.get(site.node.func.attr):
+            yield tree.site(rule, site.node)
+    for call in tree.all(ast.Call):
+        if name_of(call.func) == "NotificationOptions" and tree.sdk_names(call.func):
+            values = [*call.args, *(each.value for each in call.keywords)]
+            if any(not isinstance(value, ast.Constant) or value.value for value in values):
+                yield tree.site("sdk-list-changed", call)
 
 
 def _handlers(tree: Tree) -> Iterator[tuple[str, Tree, Function]]:
@@ -125,4 +143,4 @@ def _text(tree: Tree, node: ast.expr) -> str | None:
     return None
 
 
-FINDERS = [decorators, new_handlers, initialization_options]
+FINDERS = [decorators, lost_in_the_new_era, new_handlers, initialization_options]

@@ -1,189 +1,306 @@
-"""Write the body of a 2.x handler that calls a 1.x one, and does what the decorator did."""
+"""Write the one decorator that stands in for a project's 1.x decorators.
 
-import re
+It has only the methods that the project serves, and only the branches that its handlers may need.
+"""
+
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from mcp_lab.migration.changes import TABLE
 from mcp_lab.migration.migrate.rewrites.shapes import UNKNOWN
 
-# The names that these bodies bind, and so the names that a 1.x handler cannot keep.
-LOCALS = {"ctx", "params", "arguments", "result", "tool", "error", "uri", "item", "listing", "text"}
-LOCALS |= {"content", "contents", "structured", "message", "completion", "blob", "found"}
 
+@dataclass
+class Needs:
+    """What the handlers ask of their decorator. A kind is the name of a 1.x decorator."""
 
-@dataclass(frozen=True)
-class Adapter:
-    row: dict[str, str]  # From the table's `decorators`.
-    call: Callable[..., str]  # The awaited call of the 1.x handler, given its arguments.
-    name: Callable[[str], str]  # How to spell an import.
-    mentions: Callable[[re.Pattern[str]], bool]  # Whether the project's text has a match.
-    shapes: set[str]
-
-    def type(self, name: str) -> str:
-        return self.name(f"mcp.types.{name}")
-
-    def may_return_result(self) -> bool:
-        named = self.mentions(re.compile(rf"{self.row['result']}|ClientSession"))
-        return "result" in self.shapes or (UNKNOWN in self.shapes and named)
-
-
-def listing(adapter: Adapter, takes_request: bool) -> list[str]:
-    result, field = adapter.type(adapter.row["result"]), adapter.row["field"]
-    request = adapter.row["result"].replace("Result", "Request")
-    call = (
-        adapter.call(f"{adapter.type(request)}(params=params)") if takes_request else adapter.call()
+    shapes: dict[str, set[str]] = field(default_factory=dict)  # What each kind may return.
+    takes_request: dict[str, set[bool]] = field(default_factory=dict)  # For each kind of listing.
+    may_fail: set[str] = field(default_factory=set)  # The kinds that may raise an exception.
+    options: set[str] = field(default_factory=set)  # The keys of `OPTIONS` that are passed.
+    remembers_tools: bool = False  # To list them again for each call might be noticed.
+    has_other_listing: bool = (
+        False  # The tools may be listed by a handler that is not one of these.
     )
-    if adapter.shapes == {"result"}:
-        return [f"return {call}"]
-    if not adapter.may_return_result():
-        return [f"return {result}({field}={call})"]
-    return [
-        f"result = {call}",
-        f"if isinstance(result, {result}):",
-        "    return result",
-        f"return {result}({field}=result)",
-    ]
+    checks_output: bool = False
+    asks_for_urls: bool = False
+    is_typed: bool = False
+    context_variable: str = ""
 
 
-def call_tool(adapter: Adapter, find_tool: list[str], validates: bool) -> list[str]:
-    """`find_tool` are the lines that set `tool`, or none if the server lists no tools."""
-    result, text = adapter.type("CallToolResult"), adapter.type("TextContent")
-    checks_output = bool(find_tool) and adapter.mentions(re.compile("output_?[sS]chema"))
-    checks_input = bool(find_tool) and validates
-    body = find_tool if checks_input or checks_output else []
-    if checks_input:
-        body += ["if tool is not None:", *_indented(_validation(adapter, "arguments", "Input"))]
-    body += _tool_result(adapter, checks_output)
-    passes_on = []
-    if adapter.mentions(re.compile("UrlElicitationRequiredError")):
-        passes_on = [f"except {adapter.name('mcp.UrlElicitationRequiredError')}:", "    raise"]
-    return [
-        "arguments = params.arguments or {}",
-        "try:",
-        *_indented(body),
-        *passes_on,
-        "except Exception as error:",
-        f'    return {result}(content=[{text}(type="text", text=str(error))], is_error=True)',
-    ]
+OPTIONS = {"validate_input": "True", "takes_request": "False", "whole": "None"}  # With defaults.
+Case = tuple[str, list[str]]  # A condition, and the lines that answer when it holds.
 
 
-def _validation(adapter: Adapter, value: str, side: str) -> list[str]:
-    jsonschema = adapter.name("jsonschema")
-    return [
-        "try:",
-        f"    {jsonschema}.validate({value}, tool.{side.lower()}_schema)",
-        f"except {jsonschema}.ValidationError as error:",
-        f'    message = f"{side} validation error: {{error.message}}"',
-        "    raise ValueError(message) from error",
-    ]
+class Writer:
+    def __init__(
+        self, needs: Needs, spell: Callable[[str], str], fresh: Callable[[str], str]
+    ) -> None:
+        """`spell` says how to write an import, and `fresh` finds a name that is not in use."""
+        self.needs, self.spell, self.fresh = needs, spell, fresh
+        self.types = spell("mcp.types")
+        self.helpers: list[list[str]] = []
 
-
-def _tool_result(adapter: Adapter, checks_output: bool) -> list[str]:
-    shapes, result = adapter.shapes, adapter.type("CallToolResult")
-    call = adapter.call("params.name", "arguments")
-    if shapes <= {"result"}:
-        return [f"return {call}"]
-    if shapes == {"list"} and not checks_output:
-        return [f"return {result}(content={call})"]
-    lines = [f"result = {call}"]
-    if adapter.may_return_result():
-        lines += [f"if isinstance(result, {result}):", "    return result"]
-    if shapes & {"none", UNKNOWN}:
-        test = 'not hasattr(result, "__iter__")' if UNKNOWN in shapes else "result is None"
-        message = 'f"Unexpected return type from tool: {type(result).__name__}"'
-        lines += [f"if {test}:", f"    raise TypeError({message})"]
-    if not shapes & {"dict", "pair", UNKNOWN} and not checks_output:
-        return [*lines, f"return {result}(content=list(result))"]
-    lines.append("content, structured = result, None")
-    if shapes & {"pair", UNKNOWN}:
-        lines += [
-            "if isinstance(result, tuple) and len(result) == 2:",
-            "    content, structured = result",
+    def functions(self, name: str) -> list[list[str]]:
+        """The lines of the decorator, and then of each function that it calls."""
+        needs = self.needs
+        options = [f"{option}={OPTIONS[option]}" for option in sorted(needs.options)]
+        lines = [
+            self._signature(f"def {name}", "server", "method", "params_type", *options),
+            '    """Register a handler, and do around it what mcp 1.x did."""',
         ]
-    if shapes & {"dict", UNKNOWN}:
-        as_text = f'{adapter.type("TextContent")}(type="text", text=text)'
+        if needs.remembers_tools:
+            lines.append('    tools = vars(server).setdefault("listed_tools", {})')
+        lines += ["", self._signature("    async def answer", "function", "ctx", "params")]
+        if needs.context_variable:
+            lines.append(f"        {needs.context_variable}.set(ctx)")
         lines += [
-            "if isinstance(result, dict):",
-            f"    text = {adapter.name('json')}.dumps(result, indent=2)",
-            f"    content = [{as_text}]",
-            "    structured = result",
+            *_indented(self._answer(), 2),
+            "",
+            self._signature("    def register", "function"),
+            *_indented(self._registering(), 2),
+            "        return function",
+            "",
+            "    return register",
         ]
-    if checks_output:
-        missing = (
-            '"Output validation error: outputSchema defined but no structured output returned"'
-        )
-        lines += [
-            "if tool is not None and tool.output_schema is not None:",
-            "    if structured is None:",
-            f"        raise ValueError({missing})",
-            *_indented(_validation(adapter, "structured", "Output")),
+        return [lines, *self.helpers]
+
+    def _signature(self, start: str, *parameters: str) -> str:
+        if not self.needs.is_typed:
+            return f"{start}({', '.join(parameters)}):"
+        anything, typed = self.spell("typing.Any"), []
+        for parameter in parameters:
+            name, _, default = parameter.partition("=")
+            typed.append(f"{name}: {anything} = {default}" if default else f"{name}: {anything}")
+        returns = anything
+        if "params_type" in parameters:  # The decorator itself.
+            returns = f"{self.spell('collections.abc.Callable')}[[{anything}], {anything}]"
+        return f"{start}({', '.join(typed)}) -> {returns}:"
+
+    def _registering(self) -> list[str]:
+        arguments = f"(method, params_type, {self.spell('functools.partial')}(answer, function))"
+        if "progress_notification" not in self.needs.shapes:
+            return [f"server.add_request_handler{arguments}"]
+        return [
+            'if method == "notifications/progress":',
+            f"    server.add_notification_handler{arguments}",
+            "else:",
+            f"    server.add_request_handler{arguments}",
         ]
-    return [*lines, f"return {result}(content=list(content), structured_content=structured)"]
 
+    def _answer(self) -> list[str]:
+        safe: list[Case] = []
+        risky: list[Case] = []
+        if "whole" in self.needs.options:
+            risky.append(("whole", ["return await function(whole(params=params))"]))
+        # The last case needs no `if`, so the longest goes there.
+        for kind in sorted(self.needs.shapes, key=lambda kind: (kind == "call_tool", kind)):
+            row = TABLE["decorators"][kind]
+            test = f'method == "{row["method"]}"'
+            is_safe = kind not in self.needs.may_fail and "whole" not in self.needs.options
+            (safe if is_safe else risky).append((test, self._case(kind, row)))
+        if not risky:
+            return [*_tested(safe[:-1]), *safe[-1][1]]
+        tried = [*_tested(risky[:-1]), *risky[-1][1]]
+        return [*_tested(safe), "try:", *_indented(tried), *self._errors(len(risky) > 1)]
 
-def read_resource(adapter: Adapter, says_str: bool) -> list[str]:
-    result, as_text = adapter.type("ReadResourceResult"), adapter.type("TextResourceContents")
-    lines = [f"uri = {adapter.name('pydantic.AnyUrl')}(params.uri)"]
-    has_parts = adapter.mentions(re.compile("ReadResourceContents"))
-    if adapter.shapes <= {"str", "none"} or (says_str and not has_parts):
+    def _errors(self, has_several_cases: bool) -> list[str]:
+        """1.x made a tool's exception a result, and sent any other's text with the code 0."""
+        lines = []
+        if "call_tool" in self.needs.shapes:
+            as_result = [
+                f"text = {self.types}.TextContent(text=str(error))",
+                f"return {self.types}.CallToolResult(content=[text], is_error=True)",
+            ]
+            if self.needs.asks_for_urls:
+                lines = [f"except {self.spell('mcp.UrlElicitationRequiredError')}:", "    raise"]
+            lines.append("except Exception as error:")
+            if not has_several_cases:
+                return [*lines, *_indented(as_result)]
+            test = 'method == "tools/call"' + " and not whole" * ("whole" in self.needs.options)
+            lines += _indented(_tested([(test, as_result)]))
+        else:
+            lines.append("except Exception as error:")
+        error = self.spell("mcp.MCPError")
         return [
             *lines,
-            f"text = {adapter.call('uri')}",
-            f'content = {as_text}(uri=str(uri), text=text, mime_type="text/plain")',
-            f"return {result}(contents=[content])",
+            f"    if isinstance(error, {error}):",
+            "        raise",
+            f"    raise {error}(code=0, message=str(error)) from error",
         ]
-    lines.append(f"result = {adapter.call('uri')}")
-    if adapter.shapes != {"list"}:
-        part = adapter.name("mcp.server.lowlevel.helper_types.ReadResourceContents")
-        lines += ["if isinstance(result, str | bytes):", f"    result = [{part}(result)]"]
-    as_blob, base64 = adapter.type("BlobResourceContents"), adapter.name("base64")
-    shared = 'uri=str(uri), {}, mime_type=item.mime_type or "{}", _meta=getattr(item, "meta", None)'
-    return [
-        *lines,
-        "contents = []",
-        "for item in result:",
-        "    if isinstance(item.content, str):",
-        f"        content = {as_text}({shared.format('text=item.content', 'text/plain')})",
-        "    else:",
-        f"        blob = {base64}.b64encode(item.content).decode()",
-        f"        content = {as_blob}({shared.format('blob=blob', 'application/octet-stream')})",
-        "    contents.append(content)",
-        f"return {result}(contents=contents)",
-    ]
 
-
-def plain(adapter: Adapter) -> list[str]:
-    """The handlers whose arguments are simply the request's parameters."""
-    passed = [f"params.{name}" for name in adapter.row["takes"]]
-    if passed == ["params.uri"]:
-        passed = [f"{adapter.name('pydantic.AnyUrl')}(params.uri)"]
-    call = adapter.call(*passed)
-    match adapter.row.get("result"):
-        case "GetPromptResult":
-            return [f"return {call}"]
-        case "CompleteResult":
-            fallback = f"{adapter.type('Completion')}(values=[])"
+    def _case(self, kind: str, row: dict[str, str]) -> list[str]:
+        if "field" in row:
+            return self._listing(kind, row)
+        if kind == "call_tool":
+            return self._call_tool()
+        if kind == "read_resource":
+            return self._read_resource()
+        passed = [self._uri() if name == "uri" else f"params.{name}" for name in row["takes"]]
+        call = f"await function({', '.join(passed)})"
+        if kind == "completion":
+            nothing = f"{self.types}.Completion(values=[])"
             return [
-                f"completion = {call}",
-                f"return {adapter.type('CompleteResult')}(completion=completion or {fallback})",
+                f"found = {call}",
+                f"return {self.types}.CompleteResult(completion=found or {nothing})",
             ]
-        case "EmptyResult":
-            return [call, f"return {adapter.type('EmptyResult')}()"]
-    return [call]
+        if row.get("result") == "EmptyResult":
+            return [call, f"return {self.types}.EmptyResult()"]
+        return [f"return {call}"]
+
+    def _uri(self) -> str:
+        return f"{self.spell('pydantic.AnyUrl')}(params.uri)"
+
+    def _listing(self, kind: str, row: dict[str, str]) -> list[str]:
+        shapes, result = self.needs.shapes[kind], f"{self.types}.{row['result']}"
+        request = f"{result.removesuffix('Result')}Request(params=params)"
+        if self.needs.takes_request[kind] == {False}:
+            call = "await function()"
+        elif self.needs.takes_request[kind] == {True}:
+            call = f"await function({request})"
+        else:
+            call = f"await (function({request}) if takes_request else function())"
+        # 1.x forgot the earlier tools after a plain list, and kept them after a page.
+        remembers = kind == "list_tools" and self.needs.remembers_tools
+        forget = ["tools.clear()"] if remembers else []
+        if shapes == {"result"}:
+            lines = [f"result = {call}"]
+        elif shapes.isdisjoint({"result", UNKNOWN}):
+            lines = [f"result = {result}({row['field']}={call})", *forget]
+        else:
+            lines = [
+                f"result = {call}",
+                f"if not isinstance(result, {result}):",
+                *_indented([f"result = {result}({row['field']}=result)", *forget]),
+            ]
+        if remembers:
+            lines.append("tools.update((tool.name, tool) for tool in result.tools)")
+        if len(lines) == 1:
+            return [lines[0].replace("result = ", "return ", 1)]
+        return [*lines, "return result"]
+
+    def _call_tool(self) -> list[str]:
+        lines = [
+            *self._find_tools(),
+            "tool, arguments = tools.get(params.name), params.arguments or {}",
+        ]
+        lines.append(
+            "if tool and validate_input:" if "validate_input" in self.needs.options else "if tool:"
+        )
+        return [*lines, *_indented(self._validation("arguments", "Input")), *self._tool_result()]
+
+    def _find_tools(self) -> list[str]:
+        """The lines after which `tools` has the called tool, if the server lists it."""
+        entry = 'server.get_request_handler("tools/list")'
+        if not self.needs.remembers_tools:
+            return [
+                f"listed = await {entry}.handler(ctx, None)",
+                "tools = {tool.name: tool for tool in listed.tools}",
+            ]
+        lines = [f"listing = {entry}", "if listing and params.name not in tools:"]
+        first_page = f"await listing.handler(ctx, {self.types}.PaginatedRequestParams())"
+        if not self.needs.has_other_listing:
+            return [*lines, f"    {first_page}"]
+        return [
+            *lines,
+            f"    page = {first_page}",
+            "    tools.update((tool.name, tool) for tool in page.tools)",
+        ]
+
+    def _validation(self, value: str, side: str) -> list[str]:
+        jsonschema = self.spell("jsonschema")
+        return [
+            "try:",
+            f"    {jsonschema}.validate({value}, tool.{side.lower()}_schema)",
+            f"except {jsonschema}.ValidationError as e:",
+            f'    raise ValueError(f"{side} validation error: {{e.message}}") from e',
+        ]
+
+    def _tool_result(self) -> list[str]:
+        shapes, result = self.needs.shapes["call_tool"], f"{self.types}.CallToolResult"
+        call = "await function(params.name, arguments)"
+        if shapes <= {"result"}:
+            return [f"return {call}"]
+        if shapes == {"list"} and not self.needs.checks_output:
+            return [f"content = {call}", f"return {result}(content=content)"]
+        lines = [f"content = {call}"]
+        if shapes & {"result", UNKNOWN}:
+            lines += [f"if isinstance(content, {result}):", "    return content"]
+        if shapes & {"none", UNKNOWN}:
+            lines += [
+                'if not hasattr(content, "__iter__"):',
+                "    kind = type(content).__name__",
+                '    raise TypeError(f"Unexpected return type from tool: {kind}")',
+            ]
+        if shapes.isdisjoint({"dict", "pair", UNKNOWN}) and not self.needs.checks_output:
+            return [*lines, f"return {result}(content=list(content))"]
+        lines.append("structured = None")
+        if shapes & {"dict", UNKNOWN}:
+            as_json = f"{self.spell('json')}.dumps(content, indent=2)"
+            lines += [
+                "if isinstance(content, dict):",
+                "    structured = content",
+                f"    content = [{self.types}.TextContent(text={as_json})]",
+            ]
+        if shapes & {"pair", UNKNOWN}:
+            lines += [
+                "if isinstance(content, tuple) and len(content) == 2:",
+                "    content, structured = content",
+            ]
+        if self.needs.checks_output:
+            lines += [
+                "if tool and tool.output_schema is not None:",
+                "    if structured is None:",
+                '        problem = "outputSchema defined but no structured output returned"',
+                '        raise ValueError(f"Output validation error: {problem}")',
+                *_indented(self._validation("structured", "Output")),
+            ]
+        return [*lines, f"return {result}(content=list(content), structured_content=structured)"]
+
+    def _read_resource(self) -> list[str]:
+        shapes, result = self.needs.shapes["read_resource"], f"{self.types}.ReadResourceResult"
+        lines = [f"uri = {self._uri()}", "data = await function(uri)"]
+        if shapes & {"none", UNKNOWN}:
+            lines += [
+                'if not hasattr(data, "__iter__"):',
+                '    problem = "Unexpected return type from read_resource"',
+                '    raise ValueError(f"{problem}: {type(data)}")',
+            ]
+        if shapes <= {"str", "none"}:
+            fields = 'uri=str(uri), text=data, mime_type="text/plain"'
+            return [
+                *lines,
+                f"text = {self.types}.TextResourceContents({fields})",
+                f"return {result}(contents=[text])",
+            ]
+        if shapes & {"str", "bytes", UNKNOWN}:
+            part = self.spell("mcp.server.lowlevel.helper_types.ReadResourceContents")
+            lines += ["if isinstance(data, str | bytes):", f"    data = [{part}(data)]"]
+        contents = f"[{self._contents()}(str(uri), part) for part in data]"
+        return [*lines, f"contents = {contents}", f"return {result}(contents=contents)"]
+
+    def _contents(self) -> str:
+        name, as_text = self.fresh("resource_contents"), f"{self.types}.TextResourceContents"
+        lines = [
+            self._signature(f"def {name}", "uri", "part"),
+            '    shared = {"uri": uri, "_meta": getattr(part, "meta", None)}',
+            "    if isinstance(part.content, str):",
+            '        kind = part.mime_type or "text/plain"',
+            f"        return {as_text}(text=part.content, mime_type=kind, **shared)",
+            f"    blob = {self.spell('base64')}.b64encode(part.content).decode()",
+            '    kind = part.mime_type or "application/octet-stream"',
+            f"    return {self.types}.BlobResourceContents(blob=blob, mime_type=kind, **shared)",
+        ]
+        self.helpers.append(lines)
+        return name
 
 
-def showing_errors(adapter: Adapter, body: list[str]) -> list[str]:
-    """1.x sent any exception's text with the code 0. On 2026-07-28 only an `MCPError` is shown."""
-    error = adapter.name("mcp.MCPError")
-    return [
-        "try:",
-        *_indented(body),
-        f"except {error}:",
-        "    raise",
-        "except Exception as error:",
-        f"    raise {error}(code=0, message=str(error)) from error",
-    ]
+def _tested(cases: list[Case]) -> list[str]:
+    lines = []
+    for test, body in cases:
+        lines += [f"if {test}:", *_indented(body)]
+    return lines
 
 
-def _indented(lines: list[str]) -> list[str]:
-    return [f"    {line}" for line in lines]
+def _indented(lines: list[str], levels: int = 1) -> list[str]:
+    return ["    " * levels + line for line in lines]

@@ -1,273 +1,232 @@
-"""Register a low-level server's handlers as 2.x does.
+"""Register a low-level server's handlers through one decorator, which goes into the project.
 
-The handler itself stays as it is, so its other callers and its tests keep working. Below it goes a
-small adapter that takes `(ctx, params)` and does what the decorator did.
+Only a handler's decorator line changes, so its other callers and its tests keep working.
 """
 
 import ast
 import re
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import partial
+from itertools import count
 
 from mcp_lab.migration.audit.answers import name_of
-from mcp_lab.migration.audit.sdk.escapes import escapes
-from mcp_lab.migration.audit.tree import Function, Site, Tree, keyword, own_nodes, parameters
-from mcp_lab.migration.changes import TABLE
-from mcp_lab.migration.migrate.rewrites import adapters
-from mcp_lab.migration.migrate.rewrites.adapters import Adapter
-from mcp_lab.migration.migrate.rewrites.context import LOW_LEVEL, pass_context
-from mcp_lab.migration.migrate.rewrites.shapes import UNKNOWN, shapes
+from mcp_lab.migration.audit.facts import Module
+from mcp_lab.migration.audit.sdk.low_level import DECORATORS, constructions
+from mcp_lab.migration.audit.tree import Function, Site, Tree, keyword, parameters
+from mcp_lab.migration.migrate.rewrites import context
+from mcp_lab.migration.migrate.rewrites.adapters import Needs, Writer
+from mcp_lab.migration.migrate.rewrites.shapes import UNKNOWN, definition, is_fixed_listing, shapes
 from mcp_lab.migration.migrate.work import Editor, Work
 
 BY_REQUEST = {
     re.sub("RequestParams|Result", "Request", row["result" if "field" in row else "params"]): kind
-    for kind, row in TABLE["decorators"].items()
+    for kind, row in DECORATORS.items()
     if "result" in row
 }
+# 1.x's decorators had no types, so a strictly checked project has this comment beside them.
+TYPE_IGNORE = re.compile(r"\s*#\s*type:\s*ignore(\[[^\]]*\])?(?=\s*(#|$))")
 
 
 @dataclass
 class Registration:
     site: Site
-    statement: ast.stmt  # The decorated function, or `server.list_tools()(handler)`.
-    server: str
-    kind: str
-    handler: str  # How to call it.
-    function: Function | None
-    shapes: set[str]
-    adapter: str
-    takes_context: bool = False
-    request: str = ""  # The class that it was filed under in `request_handlers`, if it was.
-
-    def call(self, *arguments: str) -> str:
-        return f"await {self.handler}({', '.join(['ctx'] * self.takes_context + [*arguments])})"
+    kind: str  # The 1.x decorator's name.
+    server: ast.expr
+    handler: tuple[Tree, Function] | None  # If it is certain, and nothing wraps it.
+    takes_request: bool = False
+    filed: ast.Assign | None = None  # `server.request_handlers[CallToolRequest] = handler`
 
     @property
-    def takes_request(self) -> bool:
-        found = (
-            [*parameters(self.function), *self.function.args.kwonlyargs] if self.function else []
-        )
-        return any(each.annotation and "Request" in ast.unparse(each.annotation) for each in found)
+    def is_fixed_listing(self) -> bool:
+        is_listing = "field" in DECORATORS[self.kind] and not self.filed
+        return is_listing and self.handler is not None and is_fixed_listing(*self.handler)
 
-    @property
-    def awaits(self) -> bool:
-        nodes = own_nodes(self.function) if self.function else [ast.Await(ast.Constant(None))]
-        return any(isinstance(node, ast.Await | ast.AsyncWith | ast.AsyncFor) for node in nodes)
+    def is_beside(self, other: "Registration") -> bool:
+        """Whether the two are made on one server, in one block."""
+        tree = self.site.tree
+        if other.site.tree is not tree or ast.dump(self.server) != ast.dump(other.server):
+            return False
+        first, second = (tree.statement_of(each.site.node) for each in (self, other))
+        parent = tree.parents[first]
+        return parent is tree.parents[second] and not isinstance(parent, ast.If | ast.Try)
 
 
 def register(work: Work) -> None:
-    found = [_registration(work.editor(site.module), site) for site in work.sites("sdk-decorator")]
-    found += [_filed(work.editor(site.module), site) for site in work.sites("sdk-attribute")]
-    registrations = [each for each in found if each]
-    own = [each.function for each in registrations if each.function in each.site.tree.parents]
-    homes = {each.site.module for each in registrations if not each.site.module.is_test}
-    with_context, variable = pass_context(work, [each for each in own if each], homes)
-    for each in registrations:
-        each.takes_context = each.function in with_context
-    for each in registrations:
-        editor = work.editor(each.site.module)
-        body = _body(editor, each, registrations)
-        if variable and each.site.module in homes:
-            body.insert(0, f"{variable}.set(ctx)")
-        _write(editor, each, body, _cache_of(each, registrations))
+    found = [_decorated(site) for site in work.sites("sdk-decorator")]
+    found += [_filed(site) for site in work.sites("sdk-attribute")]
+    by_module: dict[Module, list[Registration]] = defaultdict(list)
+    for each in filter(None, found):
+        by_module[each.site.module].append(each)
+    homes = {module for module in by_module if not module.is_test}
+    reads = context.low_level_reads(work)
+    readers = {site.module for site in reads if not site.module.is_test}
+    for users in (homes | readers, homes):
+        if homes and (home := _common_file(work, users)):
+            registrations = [each for module in homes for each in by_module.pop(module)]
+            own = [site for site in reads if site.module in users | {home}]
+            _rewrite(work, home, registrations, own)
+            break
+    for module, registrations in by_module.items():
+        own = [site for site in reads if site.module is module]
+        if len(homes) > 1 and not module.is_test:  # Another file's handler may call a helper here.
+            handlers = {each.handler[1] for each in registrations if each.handler}
+            own = [site for site in own if not handlers.isdisjoint(site.tree.ancestors(site.node))]
+        _rewrite(work, module, registrations, own)
 
 
-def _registration(editor: Editor, site: Site) -> Registration | None:
+def _decorated(site: Site) -> Registration | None:
+    """`@server.list_tools()`, or `server.list_tools()(handler)`."""
     tree, call = site.tree, site.node
     kind, parent = call.func.attr, tree.parents[call]
-    validation = keyword(call, "validate_input")
-    if validation and not isinstance(validation.value, ast.Constant):
+    if call.args or any(each.arg != "validate_input" for each in call.keywords):
         return None
+    found, is_wrapped = None, False
     if isinstance(parent, Function):
-        statement: ast.stmt = parent
-        outer = parent.decorator_list[: parent.decorator_list.index(call)]
-        if outer or isinstance(tree.parents[parent], ast.ClassDef):
-            return None
-        definitions, handler = [(tree, parent)], _lasting_name(editor, parent, kind)
-        is_wrapped = len(parent.decorator_list) > 1
+        found, is_wrapped = (tree, parent), parent.decorator_list[-1] is not call
     elif isinstance(parent, ast.Call) and parent.func is call and len(parent.args) == 1:
-        statement = tree.statement_of(parent)
-        if tree.parents[parent] is not statement or not isinstance(statement, ast.Expr):
+        found = definition(tree, parent.args[0])
+        is_wrapped = bool(found and found[1].decorator_list)
+    takes_request = False
+    if kind in ("list_tools", "list_prompts", "list_resources"):
+        # 1.x passed the request to a parameter that was annotated as one, and had no default.
+        request = DECORATORS[kind]["result"].replace("Result", "Request")
+        if found:
+            signature = found[1].args
+            if None in signature.kw_defaults:
+                return None
+            takes_request = len(parameters(found[1])) > len(signature.defaults)
+            takes_request = takes_request and request in ast.unparse(signature)
+        elif tree.resolver.project.mentions(re.compile(rf"\w: *[\"']?[\w.]*{request}\b")):
             return None
-        definitions, handler = tree.definitions(parent.args[0]), editor.source(parent.args[0])
-        if not editor.stands_alone(statement) or not _keeps_its_meaning(tree, parent.args[0]):
-            return None
-        if not isinstance(parent.args[0], ast.Name | ast.Attribute):
-            definitions, handler = [], f"({handler})"
-        is_wrapped = any(function.decorator_list for _, function in definitions)
-    else:
-        return None
-    is_known = len(definitions) == 1
-    return Registration(
-        site,
-        statement,
-        _spelled(editor, call.func.value),
-        kind,
-        handler,
-        definitions[0][1] if is_known else None,
-        shapes(*definitions[0]) if is_known and not is_wrapped else {UNKNOWN},
-        editor.fresh(f"on_{kind}"),
-    )
+    return Registration(site, kind, call.func.value, None if is_wrapped else found, takes_request)
 
 
-def _filed(editor: Editor, site: Site) -> Registration | None:
-    """`server.request_handlers[CallToolRequest] = handler`, which takes the whole request."""
+def _filed(site: Site) -> Registration | None:
     match statement := site.tree.statement_of(site.node):
-        case ast.Assign(
-            [ast.Subscript(ast.Attribute(of, "request_handlers") as table, request)], value
-        ):
-            kind, handler = BY_REQUEST.get(name_of(request)), editor.source(value)
-        case _:
-            return None
-    if table is not site.node or not kind or not isinstance(value, ast.Name | ast.Attribute):
-        return None
-    if not editor.stands_alone(statement) or not _keeps_its_meaning(site.tree, value):
-        return None
-    definitions = site.tree.definitions(value)
-    function = definitions[0][1] if len(definitions) == 1 else None
-    server, adapter = _spelled(editor, of), editor.fresh(f"on_{kind}")
-    return Registration(
-        site,
-        statement,
-        server,
-        kind,
-        handler,
-        function,
-        set(),
-        adapter,
-        False,
-        editor.source(request),
-    )
+        case ast.Assign([ast.Subscript(ast.Attribute(server, "request_handlers") as table, key)]):
+            assert isinstance(statement, ast.Assign)
+            if table is site.node and (kind := BY_REQUEST.get(name_of(key))):
+                handler = definition(site.tree, statement.value)
+                return Registration(site, kind, server, handler, filed=statement)
+    return None
 
 
-def _spelled(editor: Editor, server: ast.expr) -> str:
-    """The server, as 2.x spells it."""
-    match server:
-        case ast.Attribute(outer, "_mcp_server") if "MCPServer" in editor.tree.classes(outer):
-            return f"{editor.source(outer)}._lowlevel_server"
-    return editor.source(server)
+def _common_file(work: Work, users: set[Module]) -> Module | None:
+    """A file that the others already import from: one of them, or the one that makes the server."""
+    makers = {tree.module for user in users for tree, _ in constructions(work.trees[user])}
+    for home in sorted(users | makers, key=lambda module: (module not in users, module.path)):
+        imports = [work.import_from(user, home) for user in users - {home}]
+        if all(node and not node.col_offset and node.names[0].name != "*" for node in imports):
+            return home
+    return None
 
 
-def _keeps_its_meaning(tree: Tree, handler: ast.expr) -> bool:
-    """Whether an adapter, which runs later and has variables of its own, finds the same thing."""
-    for name in (node for node in ast.walk(handler) if isinstance(node, ast.Name)):
-        owner = tree.owner(name)
-        if name.id in adapters.LOCALS or (owner and len(owner.bindings[name.id]) > 1):
-            return False
-    return True
+def _rewrite(
+    work: Work, home: Module, registrations: list[Registration], reads: list[Site]
+) -> None:
+    """Write the decorator into `home`, and use it for each of the registrations."""
+    editor, modules = work.editor(home), {each.site.module for each in registrations}
+    users = modules | {site.module for site in reads} | {home}
+    fresh = partial(_fresh, users)
+    uses = [site.node for site in (*(r.site for r in registrations), *reads) if site.module is home]
+    if users != {home}:  # Another file may import this one before it has run to its end.
+        uses += [call for tree, call in constructions(editor.tree) if tree is editor.tree]
+    place = _place(editor.tree, uses, may_nest=users == {home})
+    needs, name = _needs(work, registrations), fresh("mcp_handler")
+    needs.context_variable = context.share(work, home, place, reads, fresh)
+    writer = Writer(needs, partial(editor.name, at=place), fresh)
+    gap = [""] * (1 if place.col_offset else 2)
+    lines = gap[: _missing_blank_lines(editor, place, len(gap))]
+    if needs.context_variable:
+        lines += [context.declaration(editor, needs.context_variable, place), *gap]
+    for function in writer.functions(name):
+        lines += [line if '"""' in line else editor.requoted(line) for line in function] + gap
+    editor.insert_before(place, lines)
+    for module in modules - {home}:
+        if taken := work.import_from(module, home):
+            work.editor(module).extend_import(taken, name)
+    for each in registrations:
+        _use(work.editor(each.site.module), each, name, needs)
 
 
-def _lasting_name(editor: Editor, function: Function, kind: str) -> str:
-    """A decorator could take a function whose name is then used again. An adapter cannot."""
-    bindings = editor.tree.scope_of(function).bindings.get(function.name, [])
-    is_last = not bindings or bindings[-1].value is editor.tree.scope_inside(function)
-    if is_last and function.name not in adapters.LOCALS:
-        return function.name
-    name = editor.fresh(f"handle_{kind}")
-    editor.rename_function(function, name)
-    return name
+def _fresh(users: set[Module], name: str) -> str:
+    """A name that none of these files has."""
+    words = {word for user in users for word in re.findall(r"\w+", user.source.text)}
+    numbered = (f"{name}_{number}" for number in count(2))
+    return name if name not in words else next(each for each in numbered if each not in words)
 
 
-def _sibling(of: Registration, kind: str, registrations: list[Registration]) -> Registration | None:
-    """The same server's one handler of another kind, if it is defined in the same block."""
-    parents = of.site.tree.parents
-    found = [
-        each
-        for each in registrations
-        if (each.kind, each.server, each.request) == (kind, of.server, "")
-        and parents.get(each.statement) is parents[of.statement]
-    ]
-    return found[0] if len(found) == 1 else None
+def _place(tree: Tree, uses: list[ast.expr], *, may_nest: bool) -> ast.stmt:
+    """The statement to write above. Where only a function imports the SDK, that stays so."""
+    first = min(uses, key=lambda node: node.lineno)
+    top = tree.outermost(first)
+    imports: list[ast.stmt] = [*tree.all(ast.Import), *tree.all(ast.ImportFrom)]
+    of_sdk = [node for node in imports if re.match(r"(from|import) mcp\b", ast.unparse(node))]
+    function = tree.function_of(of_sdk[0]) if of_sdk else None
+    if may_nest and function and all(map(tree.function_of, of_sdk)):
+        if all(function in tree.ancestors(use) for use in uses):
+            return next(each for each in function.body if first in ast.walk(each))
+    return top
 
 
-def _cache_of(each: Registration, registrations: list[Registration]) -> str:
-    """A listing that waits on something, or has pages, is remembered, as it was in 1.x."""
-    is_costly = (each.awaits or each.takes_request) and not each.request
-    if each.kind == "list_tools" and is_costly and _sibling(each, "call_tool", registrations):
-        return each.adapter.replace("on_list_tools", "listed_tools")
-    return ""
+def _missing_blank_lines(editor: Editor, place: ast.stmt, wanted: int) -> int:
+    line = min(each.lineno for each in (place, *getattr(place, "decorator_list", [])))
+    above = editor.line(line - 1).strip() if line > 1 else ""
+    return wanted if above and not above.startswith("#") else 0
 
 
-def _body(editor: Editor, each: Registration, registrations: list[Registration]) -> list[str]:
-    row = TABLE["decorators"][each.kind]
-    name = partial(editor.name, at=each.statement)
-    adapter = Adapter(row, each.call, name, editor.tree.resolver.project.mentions, each.shapes)
-    if each.request:
-        call = each.call(f"{each.request}(params=params)")
-        return adapters.showing_errors(adapter, [f"return {call}"])
-    if each.kind == "call_tool":
-        validation = keyword(each.site.node, "validate_input")
-        validates = not validation or bool(ast.literal_eval(validation.value))
-        return adapters.call_tool(adapter, _find_tool(adapter, each, registrations), validates)
-    if "field" in row:
-        body = adapters.listing(adapter, each.takes_request)
-    elif each.kind == "read_resource":
-        returns = each.function and each.function.returns
-        body = adapters.read_resource(adapter, bool(returns and name_of(returns) == "str"))
+def _needs(work: Work, registrations: list[Registration]) -> Needs:
+    needs = Needs()
+    for each in registrations:
+        rest = work.editor(each.site.module).rest_of_line(each.filed or each.site.node)
+        needs.is_typed = needs.is_typed or bool(TYPE_IGNORE.match(rest))
+        if each.filed:
+            needs.options.add("whole")
+            continue
+        returned = shapes(*each.handler) if each.handler else {UNKNOWN}
+        needs.shapes.setdefault(each.kind, set()).update(returned)
+        needs.takes_request.setdefault(each.kind, set()).add(each.takes_request)
+        if len(needs.takes_request[each.kind]) > 1:
+            needs.options.add("takes_request")
+        if keyword(each.site.node, "validate_input"):
+            needs.options.add("validate_input")
+        if not each.is_fixed_listing:
+            needs.may_fail.add(each.kind)
+    _add_tool_needs(work, needs, [each for each in registrations if not each.filed])
+    return needs
+
+
+def _add_tool_needs(work: Work, needs: Needs, registrations: list[Registration]) -> None:
+    listings = [each for each in registrations if each.kind == "list_tools"]
+    calls = [each for each in registrations if each.kind == "call_tool"]
+    is_alone = any(not any(map(call.is_beside, listings)) for call in calls)
+    is_inner = any(name_of(call.server) in context.INSIDE_HIGH_LEVEL for call in calls)
+    needs.has_other_listing = is_alone or is_inner
+    mentions = work.project.mentions
+    is_costly = "list_tools" in needs.may_fail and mentions(re.compile("call_tool"))
+    needs.remembers_tools = needs.has_other_listing or is_costly
+    needs.checks_output = needs.remembers_tools or mentions(re.compile("output_?[sS]chema"))
+    needs.asks_for_urls = mentions(re.compile("UrlElicitationRequiredError"))
+
+
+def _use(editor: Editor, each: Registration, name: str, needs: Needs) -> None:
+    """Turn `server.list_tools()` into `name(server, "tools/list", PaginatedRequestParams)`."""
+    row, node = DECORATORS[each.kind], each.filed or each.site.node
+    params = f"{editor.name('mcp.types', node)}.{row['params']}"
+    passed = [editor.source(each.server), editor.requoted(f'"{row["method"]}"'), params]
+    if each.filed:
+        request = each.site.tree.parents[each.site.node]
+        assert isinstance(request, ast.Subscript)
+        passed.append(f"whole={editor.source(request.slice)}")
+        editor.replace(node, f"{name}({', '.join(passed)})({editor.source(each.filed.value)})")
     else:
-        body = adapters.plain(adapter)
-    if cache := _cache_of(each, registrations):
-        if len(body) > 1:
-            body = [*body[:-1], "else:", f"    {body[-1]}"]
-        body = [line.replace("return ", "listing = ", 1) for line in body]
-        body += [f"{cache}.update((tool.name, tool) for tool in listing.tools)", "return listing"]
-    may_fail = each.awaits or each.kind in ("read_resource", "get_prompt")
-    may_fail = may_fail or _raises(editor.tree, each.function)
-    return adapters.showing_errors(adapter, body) if may_fail and "result" in row else body
+        passed += map(editor.source, each.site.node.keywords)
+        if each.takes_request and "takes_request" in needs.options:
+            passed.append("takes_request=True")
+        editor.replace(node, f"{name}({', '.join(passed)})")
+    if comment := TYPE_IGNORE.match(editor.rest_of_line(node)):
+        editor.edit(editor.end(node), editor.end(node) + comment.end(), "")
 
 
-def _raises(tree: Tree, function: Function | None) -> bool:
-    return function is None or bool(escapes(tree, function) if function in tree.parents else True)
-
-
-def _find_tool(
-    adapter: Adapter, each: Registration, registrations: list[Registration]
-) -> list[str]:
-    """The lines that look up the called tool's definition."""
-    lister = _sibling(each, "list_tools", registrations)
-    pick = "tool = next((t for t in {} if t.name == params.name), None)"
-    if lister and not lister.awaits and not lister.takes_request and lister.shapes == {"list"}:
-        return [pick.format(lister.call())]
-    first_page = f"(ctx, {adapter.type('PaginatedRequestParams')}())"
-    if lister and (cache := _cache_of(lister, registrations)):
-        return [
-            f"if params.name not in {cache}:",
-            f"    await {lister.adapter}{first_page}",
-            f"tool = {cache}.get(params.name)",
-        ]
-    if lister:
-        return [f"listing = await {lister.adapter}{first_page}", pick.format("listing.tools")]
-    return [
-        "tool = None",
-        f'if found := {each.server}.get_request_handler("tools/list"):',
-        f"    listing = await found.handler{first_page}",
-        "    " + pick.format("listing.tools"),
-    ]
-
-
-def _write(editor: Editor, each: Registration, body: list[str], cache: str) -> None:
-    row, statement = TABLE["decorators"][each.kind], each.statement
-    name = partial(editor.name, at=statement)
-    params = name(f"mcp.types.{row['params']}")
-    result = name(f"mcp.types.{row['result']}") if "result" in row else "None"
-    method = "add_request_handler" if "result" in row else "add_notification_handler"
-    gap = [""] * (1 if statement.col_offset else 2)
-    is_unchecked = each.kind == "call_tool" and not any("Input validation" in line for line in body)
-    is_unchecked = is_unchecked and not each.request
-    lines = [
-        *([f"{cache}: dict[str, {name('mcp.types.Tool')}] = {{}}", *gap] if cache else []),
-        *(["# Arguments are not checked here.  # mcp-lab: ignore[sdk-unvalidated]"] * is_unchecked),
-        f"async def {each.adapter}(ctx: {name(LOW_LEVEL)}, params: {params}) -> {result}:",
-        *(f"    {line}" for line in body),
-        *gap,
-        f'{each.server}.{method}("{row["method"]}", {params}, {each.adapter})',
-    ]
-    lines = [editor.requoted(line) for line in lines]
-    if isinstance(statement, Function):
-        editor.delete_lines(each.site.node)
-        editor.insert_after(statement, [*gap, *lines])
-    else:
-        follows_code = editor.line(max(statement.lineno - 1, 1)).strip()[-1:] not in ("", ":")
-        text = editor.block(lines, editor.indent(statement))
-        start = editor.start(statement) - len(editor.indent(statement))
-        editor.edit(start, editor.end(statement), "\n" * len(gap) * follows_code + text)
+REWRITES = [context.pass_context, register]

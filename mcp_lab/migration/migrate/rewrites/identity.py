@@ -44,3 +44,6 @@ def _unversioned(site: Site) -> ast.Call | None:
         case [(home, call)] if home is site.tree and isinstance(site.node.value, ast.Constant):
             return call if len(call.args) < 2 and not keyword(call, "version") else None
     return None
+
+
+REWRITES = [tell_both_eras]
