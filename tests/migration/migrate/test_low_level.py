@@ -144,8 +144,9 @@ async def call(name, arguments): return {"from": "other"}
         ("@app.progress_notification()\nasync def a(*all): ...", "sdk-progress-handler"),
         (
             "from mcp.server import NotificationOptions\nNotificationOptions(tools_changed=True)",
-            "sdk-list-changed",
+            "sdk-capabilities",
         ),
+        ('app.create_initialization_options(None, {"x": {}})', "sdk-capabilities"),
     ],
 )
 def test_what_the_new_era_loses_is_marked(code, rule, tmp_path):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from mcp_lab.migration.audit.answers import name_of
 from mcp_lab.migration.audit.sdk.escapes import ANY, escapes
-from mcp_lab.migration.audit.tree import Function, Site, Tree, own_nodes, parameters
+from mcp_lab.migration.audit.tree import Function, Site, Tree, keyword, own_nodes, parameters
 from mcp_lab.migration.audit.values import is_guess
 from mcp_lab.migration.changes import TABLE
 
@@ -47,10 +47,23 @@ def lost_in_the_new_era(tree: Tree) -> Iterator[Site]:
         if rule := UNCALLED.get(site.node.func.attr):
             yield tree.site(rule, site.node)
     for call in tree.all(ast.Call):
-        if name_of(call.func) == "NotificationOptions" and tree.sdk_names(call.func):
-            values = [*call.args, *(each.value for each in call.keywords)]
-            if any(not isinstance(value, ast.Constant) or value.value for value in values):
-                yield tree.site("sdk-list-changed", call)
+        if _adds_capabilities(tree, call):
+            yield tree.site("sdk-capabilities", call)
+
+
+def _adds_capabilities(tree: Tree, call: ast.Call) -> bool:
+    """Whether this call advertises, in the handshake, more than the handlers imply."""
+    match name_of(call.func):
+        case "NotificationOptions" if tree.sdk_names(call.func):
+            given = [*call.args, *(each.value for each in call.keywords)]
+        case "ServerCapabilities" if tree.sdk_names(call.func):
+            return any(name_of(each.func) == "InitializationOptions" for each in tree.all(ast.Call))
+        case "create_initialization_options" | "get_capabilities":
+            named = keyword(call, "experimental_capabilities")
+            given = [named.value] if named else call.args[1:]
+        case _:
+            return False
+    return any(ast.unparse(value) not in ("False", "None", "{}") for value in given)
 
 
 def _handlers(tree: Tree) -> Iterator[tuple[str, Tree, Function]]:

@@ -65,14 +65,14 @@ def register(work: Work) -> None:
         if homes and (home := _common_file(work, users)):
             registrations = [each for module in homes for each in by_module.pop(module)]
             own = [site for site in reads if site.module in users | {home}]
-            _rewrite(work, home, registrations, own)
+            _rewrite(work, home, registrations, own, serves_all=True)
             break
     for module, registrations in by_module.items():
         own = [site for site in reads if site.module is module]
-        if len(homes) > 1 and not module.is_test:  # Another file's handler may call a helper here.
+        if not module.is_test:  # Another file's handler may call a helper here.
             handlers = {each.handler[1] for each in registrations if each.handler}
             own = [site for site in own if not handlers.isdisjoint(site.tree.ancestors(site.node))]
-        _rewrite(work, module, registrations, own)
+        _rewrite(work, module, registrations, own, serves_all=module.is_test)
 
 
 def _decorated(site: Site) -> Registration | None:
@@ -123,9 +123,17 @@ def _common_file(work: Work, users: set[Module]) -> Module | None:
 
 
 def _rewrite(
-    work: Work, home: Module, registrations: list[Registration], reads: list[Site]
+    work: Work,
+    home: Module,
+    registrations: list[Registration],
+    reads: list[Site],
+    *,
+    serves_all: bool,
 ) -> None:
-    """Write the decorator into `home`, and use it for each of the registrations."""
+    """Write the decorator into `home`, and use it for each of the registrations.
+
+    `serves_all` says that no second copy, with a context variable of its own, serves this code.
+    """
     editor, modules = work.editor(home), {each.site.module for each in registrations}
     users = modules | {site.module for site in reads} | {home}
     fresh = partial(_fresh, users)
@@ -134,7 +142,9 @@ def _rewrite(
         uses += [call for tree, call in constructions(editor.tree) if tree is editor.tree]
     place = _place(editor.tree, uses, may_nest=users == {home})
     needs, name = _needs(work, registrations), fresh("mcp_handler")
-    needs.context_variable = context.share(work, home, place, reads, fresh)
+    variable = context.drop_old_import(editor) if serves_all else ""
+    needs.context_variable = variable or (fresh("request_ctx") if reads else "")
+    context.read_from_variable(work, reads, home, needs.context_variable)
     writer = Writer(needs, partial(editor.name, at=place), fresh)
     gap = [""] * (1 if place.col_offset else 2)
     lines = gap[: _missing_blank_lines(editor, place, len(gap))]
@@ -164,9 +174,9 @@ def _place(tree: Tree, uses: list[ast.expr], *, may_nest: bool) -> ast.stmt:
     imports: list[ast.stmt] = [*tree.all(ast.Import), *tree.all(ast.ImportFrom)]
     of_sdk = [node for node in imports if re.match(r"(from|import) mcp\b", ast.unparse(node))]
     function = tree.function_of(of_sdk[0]) if of_sdk else None
-    if may_nest and function and all(map(tree.function_of, of_sdk)):
-        if all(function in tree.ancestors(use) for use in uses):
-            return next(each for each in function.body if first in ast.walk(each))
+    is_lazy = may_nest and all(map(tree.function_of, of_sdk))
+    if is_lazy and function and all(function in tree.ancestors(use) for use in uses):
+        return next(each for each in function.body if first in ast.walk(each))
     return top
 
 
