@@ -34,7 +34,7 @@ from mcp_lab.practice.exercises import Exercise, all_exercises
 MAX_FILES = 100
 
 Copy = tuple[str, Found, bool]
-"""A file's name, what it holds for an exercise, and whether that was for an older wording."""
+"""A file's name, what it holds for an exercise, and whether that was for an older edition."""
 
 
 def default_jobs(limits: Limits) -> int:
@@ -108,9 +108,9 @@ class Grader:
             for exercise in self.exercises:
                 found = [each for _, each, _ in copies[exercise.id]]
                 code = {v.program.text for each in found for v in each.versions}
-                result.basis[exercise.id] = digest(
-                    sorted(code), sorted({f.mark.why for f in found})
-                )
+                # Where nothing can run, the reason is all that tells one hand-in from another.
+                reasons = {"" if each.versions else each.mark.why for each in found}
+                result.basis[exercise.id] = digest(sorted(code), sorted(reasons))
                 yield result, exercise, copies[exercise.id]
 
     async def _mark(
@@ -123,7 +123,7 @@ class Grader:
                 return replace(judged, file=file)
             mark = mark if version.doubtful else best(mark, judged)
         if mark.status == FAILED and older:
-            why = f"It was written for an older wording of the task. By today's: {mark.why}"
+            why = f"It was written for an older wording or check. By today's: {mark.why}"
             mark = replace(mark, status=NEEDS_REVIEW, why=why)
         elif mark.status == FAILED and exercise.solution:
             ours = await self._outcome(runner, exercise, solution_program(exercise))

@@ -23,7 +23,7 @@ class Places:
                 self.columns[heading] = self._choose_column(heading, places)
 
     def _named(self, column: int, known: set[str]) -> dict[str, list[int]]:
-        """The rows of each known learner. Spelling is exact only where it tells two of them apart."""
+        """The rows of each known learner. An exact spelling comes before a loose one."""
         spellings: dict[str, list[str]] = {}
         for name in known:
             spellings.setdefault(_loosely(name), []).append(name)
