@@ -16,7 +16,7 @@ import json
 from mcp import types
 Row = type("Row", (), json.loads('{"isError": "mine", "is_error": "not this"}'))
 def show(result):
-    print(result.isError, f"{result.isError!r:>9}", not result.isError)
+    print(result.isError, f"{'pdf'}{result.isError!r:>9}", not result.isError)
     print(hasattr(result, "isError"), getattr(result, "isError", 0), getattr(result, "isError"))
 list(map(show, [Row(), types.CallToolResult(content=[], isError=True)]))
 """,

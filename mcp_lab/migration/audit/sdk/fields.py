@@ -101,11 +101,8 @@ def _takes_both_spellings(tree: Tree, of: ast.expr, name: str) -> bool:
                 if new == FIELDS[name] and ast.unparse(other) == subject:
                     return True
             case ast.Attribute(other, new) if new == FIELDS[name]:
-                if (
-                    ast.unparse(other) == subject
-                    and choice
-                    and node in (choice.body, choice.orelse)
-                ):
+                is_other_branch = choice and node in (choice.body, choice.orelse)
+                if is_other_branch and ast.unparse(other) == subject:
                     return True
     return False
 
@@ -298,8 +295,6 @@ def latest_version(tree: Tree) -> Iterator[Site]:
     if "_PROTOCOL_VERSION" not in tree.module.source.text:
         return
     for node in (*tree.all(ast.Name), *tree.all(ast.Attribute)):
-        if not isinstance(node.ctx, ast.Load):
-            continue
         name = tree.module.renames.get(name_of(node), name_of(node))
         if name == "SUPPORTED_PROTOCOL_VERSIONS" and tree.sdk_names(node):
             yield tree.site("sdk-supported-versions", node)

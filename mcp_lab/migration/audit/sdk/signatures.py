@@ -146,9 +146,9 @@ def written_keys(tree: Tree, node: ast.expr) -> set[str]:
     if function and function.args.kwarg and function.args.kwarg.arg == name_of(node):
         scope = tree.scope_inside(function)
         for caller in tree.resolver.callers(scope) if scope else []:
-            if call := tree.trees[caller.scope.module].node_of(caller):
+            if passing := tree.trees[caller.scope.module].node_of(caller):
                 own = {each.arg for each in (*function.args.args, *function.args.kwonlyargs)}
-                keys += [each.arg for each in call.keywords if each.arg not in own]
+                keys += [each.arg for each in passing.keywords if each.arg not in own]
     return {key for key in keys if isinstance(key, str)}
 
 

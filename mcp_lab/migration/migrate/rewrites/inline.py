@@ -1,9 +1,12 @@
 """Fit a new expression to the code around it."""
 
 import ast
+import re
 
 from mcp_lab.migration.audit.tree import Tree
 from mcp_lab.migration.migrate.work import Editor
+
+F_STRING = re.compile(r"""(?<![\w'"])(?:fr?|rf)(['"])""", re.IGNORECASE)
 
 
 def in_place_of(tree: Tree, node: ast.expr, text: str) -> str:
@@ -18,5 +21,5 @@ def quote_at(editor: Editor, node: ast.expr) -> str:
     """The quote that a new string may use. Inside an f-string, that is the other one."""
     if not any(isinstance(each, ast.JoinedStr) for each in editor.tree.ancestors(node)):
         return '"'
-    before = editor.text[: editor.start(node)].lower()
-    return '"' if before.rfind("f'") > before.rfind('f"') else "'"
+    opening = F_STRING.findall(editor.text[: editor.start(node)])[-1]
+    return '"' if opening == "'" else "'"
