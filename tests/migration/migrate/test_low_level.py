@@ -156,3 +156,20 @@ def test_what_the_new_era_loses_is_marked(code, rule, tmp_path):
     assert path.read_text().count(f"[{rule}]") == 1
     assert [each.rule for each in migrate(path).left] == [rule]
     runpy.run_path(path)
+
+
+@pytest.mark.anyio
+async def test_a_handler_inside_a_high_level_server_is_checked_against_its_tools(tmp_path):
+    code = """
+from mcp.server.fastmcp import FastMCP
+outer = FastMCP("b")
+@outer.tool(structured_output=False)
+async def a(b: int): ...
+@outer._mcp_server.call_tool()
+async def call(name, arguments): return []
+"""
+    path = tmp_path / "server.py"
+    path.write_text(HEAD + code)
+    migrate(path, write=True)
+    async with Client(runpy.run_path(path)["outer"]) as client:
+        assert "'b' is a required property" in (await client.call_tool("a", {})).content[0].text

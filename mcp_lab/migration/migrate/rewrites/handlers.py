@@ -81,12 +81,14 @@ def _decorated(site: Site) -> Registration | None:
     kind, parent = call.func.attr, tree.parents[call]
     if call.args or any(each.arg != "validate_input" for each in call.keywords):
         return None
-    found, is_wrapped = None, False
+    found: tuple[Tree, Function] | None
     if isinstance(parent, Function):
         found, is_wrapped = (tree, parent), parent.decorator_list[-1] is not call
     elif isinstance(parent, ast.Call) and parent.func is call and len(parent.args) == 1:
         found = definition(tree, parent.args[0])
         is_wrapped = bool(found and found[1].decorator_list)
+    else:
+        return None
     takes_request = False
     if kind in ("list_tools", "list_prompts", "list_resources"):
         # 1.x passed the request to a parameter that was annotated as one, and had no default.
