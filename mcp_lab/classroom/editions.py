@@ -13,6 +13,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from mcp_lab.classroom import fingerprints
 from mcp_lab.lessons import find_lesson
 
 Cell = dict[str, Any]
@@ -38,6 +39,8 @@ class Given:
     """For a starter: the exercise's id, the name to define, and the digest of the task."""
     answer: str = ""
     task: str = ""
+    check: str = ""
+    """The digest of its check. Releases 0.1.0 and 0.2.0 stored none."""
 
     def is_untouched(self, cell: Cell) -> bool:
         return bool(cell["cell_type"] == self.kind and digest(source(cell)) == self.digest)
@@ -76,8 +79,14 @@ def checked(cell: Cell) -> dict[str, str]:
     return dict(_CHECK.findall(source(cell))) if cell["cell_type"] == "code" else {}
 
 
-def describe(english: Sequence[Cell], shown: Sequence[Cell]) -> Edition:
-    """The edition that a lesson's cells make, when they are handed out as `shown`."""
+def describe(
+    english: Sequence[Cell], shown: Sequence[Cell], original: Path | None = None
+) -> Edition:
+    """The edition that a lesson's cells make, when they are handed out as `shown`.
+
+    `original` is the lesson's file, by which its checks are found.
+    """
+    checks = fingerprints.of_lesson(original) if original else {}
     edition, prose = [], ""
     for cell, copy in zip(english, shown, strict=True):
         exercise, answer = next(iter(checked(cell).items()), ("", ""))
@@ -96,6 +105,7 @@ def describe(english: Sequence[Cell], shown: Sequence[Cell]) -> Edition:
                 exercise=exercise,
                 answer=answer,
                 task=digest(task) if exercise else "",
+                check=checks.get(exercise, ""),
             )
         )
     return tuple(edition)
@@ -105,7 +115,7 @@ def to_lines(edition: Edition) -> list[str]:
     """One line a cell, since Jupyter would give each field of an object a line of its own."""
     return [
         "|".join([g.id, g.kind, g.key, g.digest, " ".join(sorted(g.pieces))])
-        + "|".join(["", g.exercise, g.answer, g.task, *g.tags])
+        + "|".join(["", g.exercise, g.answer, f"{g.task} {g.check}".strip(), *g.tags])
         for g in edition
     ]
 
@@ -116,7 +126,8 @@ def from_lines(lines: Iterable[str]) -> Edition:
         name, kind, key, shown, parts, exercise, answer, task, *tags = line.split("|")
         if not re.fullmatch(r"\w*", answer):
             raise ValueError(f"{answer!r} is not a name")
-        fields = (frozenset(parts.split()), tuple(tags), exercise, answer, task)
+        task, _, check = task.partition(" ")
+        fields = (frozenset(parts.split()), tuple(tags), exercise, answer, task, check)
         edition.append(Given(name, kind, key, shown, *fields))
     return tuple(edition)
 
@@ -125,6 +136,16 @@ def from_lines(lines: Iterable[str]) -> Edition:
 def first_release() -> dict[str, Any]:
     """The lessons and docs of 0.1.0, whose working copies carry no fingerprints."""
     record: dict[str, Any] = json.loads(Path(__file__).with_name("release-0.1.0.json").read_bytes())
+    return record
+
+
+@cache
+def second_release() -> dict[str, Any]:
+    """The `checks` of 0.2.0, whose fingerprints leave them out.
+
+    `changed_unmarked` are those that differ from 0.1.0's under the same task and starter.
+    """
+    record: dict[str, Any] = json.loads(Path(__file__).with_name("release-0.2.0.json").read_bytes())
     return record
 
 
@@ -175,27 +196,50 @@ def answers(notebook: Notebook, starter: Given, edition: Edition) -> list[str]:
 
 
 def outdated_answers(notebook: Notebook, old: Edition, new: Edition) -> dict[str, list[str]]:
-    """The answers, by exercise, that were written before its task or its starter last changed."""
+    """The answers, by exercise, that are older than its task, its starter or its check."""
     before = {given.exercise: given for given in old}
     marked = stamp(notebook).get("older", {})
     found = {}
     for given in new:
         if given.exercise and (was := before.get(given.exercise)):
             written = answers(notebook, was, old)
-            changed = (was.task, was.key) != (given.task, given.key)
+            reworded = (was.task, was.key) != (given.task, given.key)
+            changed = reworded or _had_another_check(notebook, was, given)
             # An answer that was edited after an update was written with the new task in sight.
-            if written and (changed or set(written) <= set(marked.get(given.exercise, ()))):
-                found[given.exercise] = sorted({*written, was.digest})
+            older = set(written) if changed else set(written) & set(marked.get(given.exercise, ()))
+            if older:
+                found[given.exercise] = sorted(older)
     return found
 
 
+def _had_another_check(notebook: Notebook, was: Given, given: Given) -> bool:
+    """Whether an answer was, or may have been, written for a check that is not today's."""
+    if not given.check:
+        return False
+    if was.check:
+        return was.check != given.check
+    release = second_release()
+    if not stamp(notebook) or release["checks"].get(given.exercise) != given.check:
+        return True
+    # A lesson of 0.1.0 that 0.2.0 updated looks just like one that began in 0.2.0.
+    unsure = given.exercise in release["changed_unmarked"]
+    return unsure and not _was_seen_to_fail(notebook, was)
+
+
+def _was_seen_to_fail(notebook: Notebook, starter: Given) -> bool:
+    """Whether the saved outputs show that the learner's own check failed their answer."""
+    outputs = [cell.get("outputs") for cell in notebook["cells"] if starter.is_answered_in(cell)]
+    verdicts = re.findall(rf"Exercise {re.escape(starter.exercise)}: (passed|failed)", str(outputs))
+    return set(verdicts) == {"failed"}
+
+
 def older_wordings(notebook: Notebook, lesson: str) -> set[str]:
-    """The exercises of a lesson that this notebook answers as they were once worded.
+    """The exercises of a lesson that this notebook answers as they were once worded or checked.
 
     `notebook` is the parsed JSON of a learner's file, updated or not, in any language.
     """
     original = find_lesson(lesson)
     cells = json.loads(original.read_bytes())["cells"]
-    today = describe(cells, cells)
+    today = describe(cells, cells, original)
     released = map(from_lines, first_release()["lessons"].get(original.name, []))
     return set(outdated_answers(notebook, edition_of(notebook, [*released, today]), today))

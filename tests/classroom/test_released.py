@@ -3,21 +3,44 @@
 import random
 import shutil
 import subprocess
+import tomllib
+import zipfile
+from io import BytesIO
 
 import nbformat
 import pytest
 
 from harness import released
 from harness.notebooks import execute
-from mcp_lab.classroom import notes
-from mcp_lab.classroom.editions import checked, first_release, older_wordings
+from mcp_lab.classroom import fingerprints, notes
+from mcp_lab.classroom.editions import (
+    checked,
+    describe,
+    first_release,
+    older_wordings,
+    second_release,
+    stamp,
+)
 from mcp_lab.classroom.update import EARLIER, update
 from mcp_lab.lessons import lessons
 from tests.classroom.course import cell, read, snapshot, text, write
-from tests.support import missing
+from tests.classroom.grading.handing_in import grade
+from tests.support import ROOT, missing
 
 pytestmark = pytest.mark.slow
 NAMES = sorted(first_release()["lessons"])
+SECOND = "46972a1"
+"""Release 0.2.0."""
+
+
+def released_files(commit, target):
+    command = ["git", "archive", "--format=zip", "-0", commit, "mcp_lab", "notebooks", "docs"]
+    try:
+        archive = subprocess.run(command, cwd=ROOT, capture_output=True, check=True).stdout
+    except (OSError, subprocess.CalledProcessError):
+        missing(f"commit {commit} is out of reach; this takes git and a full clone")
+    zipfile.ZipFile(BytesIO(archive)).extractall(target)
+    return target
 
 
 @pytest.fixture(scope="module")
@@ -155,3 +178,56 @@ def test_a_released_lesson_still_runs(made_by_the_release, name):
     for each in notebook.cells:
         failed = any(output.output_type == "error" for output in each.get("outputs", []))
         assert failed == ("raises-exception" in each.metadata.get("tags", []))
+
+
+def test_the_package_knows_the_checks_of_the_second_release(tmp_path):
+    released_files(SECOND, tmp_path)
+    found = {}
+    for checks in sorted(tmp_path.glob("mcp_lab/lessons/*/checks.py")):
+        found |= fingerprints.of_checks(checks, checks.with_name("exercises.toml"))
+    assert found == second_release()["checks"]
+
+
+@pytest.mark.parametrize("updates", [[], ["today"], ["0.2.0"], ["0.2.0", "today"]], ids=str)
+def test_no_solution_of_the_first_release_is_failed(made_by_the_release, tmp_path, updates):
+    work, solved = shutil.copytree(made_by_the_release, tmp_path / "class" / "Al"), []
+    for file in made_by_the_release.parent.glob("source/mcp_lab/practice/exercises/*.toml"):
+        [lesson] = work.glob(f"{file.stem[-2:]}_*.ipynb")
+        notebook = read(lesson)
+        for each in tomllib.loads(file.read_text("utf-8"))["exercise"]:
+            code = f'{each["solution"]}\nawait check("{each["id"]}", {each["answer"]})'
+            [home] = [cell for cell in notebook["cells"] if each["id"] in checked(cell)]
+            home["source"] = text(home).rpartition("await check")[0] + code
+            solved.append(each["id"])
+        write(lesson, notebook)
+    if "0.2.0" in updates:
+        released.make_folder(released_files(SECOND, tmp_path / "second"), work)
+    if "today" in updates:
+        update(work)
+    marks = grade(tmp_path / "class", "--by-folder", "--lessons", "1-13")[0]["Al"]
+    assert len(solved) == 38
+    assert {marks[f"Exercise {each}"] for each in solved} == {"passed", "needs review"}
+
+
+def test_an_answer_in_the_second_release_is_older_only_if_its_check_may_differ(tmp_path):
+    released.make_folder(released_files(SECOND, tmp_path / "second"), tmp_path / "work")
+    release, outcomes = second_release(), set()
+    for lesson in lessons():
+        today = fingerprints.of_lesson(lesson)
+        if not (file := tmp_path / "work" / lesson.name).exists():
+            continue
+        cells = read(lesson)["cells"]
+        tasks = {(given.task, given.key) for given in describe(cells, cells)}
+        for verdict in ("passed", "failed"):
+            notebook, expected = read(file), set()
+            for each, given in zip(notebook["cells"], stamp(notebook)["cells"], strict=True):
+                if not (name := given.exercise):
+                    continue
+                each["source"] = "# mine\n" + text(each)
+                each["outputs"] = [{"data": {"text/plain": [f"Exercise {name}: {verdict}."]}}]
+                same = (given.task, given.key) in tasks and release["checks"][name] == today[name]
+                if not same or (verdict == "passed" and name in release["changed_unmarked"]):
+                    expected.add(name)
+                outcomes.add(name in expected)
+            assert older_wordings(notebook, lesson.name) == expected
+    assert outcomes == {True, False}

@@ -1,0 +1,94 @@
+"""A digest of an exercise's check, by which a notebook remembers what its learner was held to.
+
+It covers the check's function, whatever that uses in `checks.py`, and the solutions and the files
+of the lesson's folder that those name. It is stored, so it must not depend on the Python version.
+"""
+
+import ast
+import hashlib
+import re
+import tomllib
+from pathlib import Path
+
+from mcp_lab import lessons
+
+_COMPARED_WITH = re.compile(r"""\bsolution\(["'](\d\d\.\d+)["']""")
+
+
+def of_lesson(notebook: Path) -> dict[str, str]:
+    """The digest of each check of an original lesson, ours or an instructor's, by exercise."""
+    number = notebook.name[:2]
+    root = lessons.HERE if notebook.parent == lessons.originals() else notebook.parent
+    try:
+        return of_checks(root / number / "checks.py", root / number / "exercises.toml")
+    except (OSError, SyntaxError, ValueError, LookupError):
+        return {}  # it has no checks that could run
+
+
+def of_checks(checks: Path, exercises: Path) -> dict[str, str]:
+    module = ast.parse(checks.read_bytes())
+    entries = tomllib.loads(exercises.read_text(encoding="utf-8-sig"))["exercise"]
+    solutions = {entry["id"]: entry.get("solution", "") for entry in entries}
+    beside = sorted(file for file in checks.parent.rglob("*") if file.is_file())
+    found = {}
+    for exercise in solutions:
+        used = _used_by(f"check_{exercise.partition('.')[2]}", module)
+        code = "\n".join(map(ast.unparse, used))
+        parts = [_shape(used)]
+        for other in _COMPARED_WITH.findall(code):
+            parts.append(_shape(ast.parse(solutions.get(other, ""))))
+        for file in beside:
+            if file not in (checks, exercises) and _is_named(file, code):
+                parts.append(file.read_bytes().replace(b"\r\n", b"\n").hex())
+        found[exercise] = hashlib.sha256("\n".join(parts).encode()).hexdigest()[:12]
+    return found
+
+
+def _is_named(file: Path, code: str) -> bool:
+    name = file.stem if file.suffix == ".py" else file.name
+    return bool(re.search(rf"""["'/]{re.escape(name)}(\.py)?["']""", code))
+
+
+def _used_by(function: str, module: ast.Module) -> list[ast.stmt]:
+    """The statements that a function needs, and any that runs for its effect. No imports."""
+    body = [each for each in module.body if not isinstance(each, ast.Import | ast.ImportFrom)]
+    wanted, used = {function}, list[ast.stmt]()
+    while True:
+        needed = [each for each in body if not _defined(each) or _defined(each) & wanted]
+        if needed == used:
+            return used
+        used = needed
+        for statement in used:
+            wanted |= {node.id for node in ast.walk(statement) if isinstance(node, ast.Name)}
+
+
+def _defined(statement: ast.stmt) -> set[str]:
+    """The names that a definition makes, or that an assignment makes or changes."""
+    match statement:
+        case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
+            return {statement.name}
+        case ast.Assign():
+            nodes = [node for target in statement.targets for node in ast.walk(target)]
+        case ast.AnnAssign() | ast.AugAssign():
+            nodes = list(ast.walk(statement.target))
+        case _:
+            nodes = []
+    return {node.id for node in nodes if isinstance(node, ast.Name)}
+
+
+def _shape(node: object) -> str:
+    """Like `ast.dump`, whose text differs from one Python to the next."""
+    match node:
+        case ast.Expr(value=ast.Constant()):  # a docstring
+            return ""
+        case ast.Expr(value=ast.Call(func=ast.Name(id="require_honest"))):  # true of every task
+            return ""
+        case ast.Constant():
+            return ascii(node.value)
+        case ast.AST():
+            fields = [(name, _shape(value)) for name, value in ast.iter_fields(node)]
+            filled = [f"{name}={shape}" for name, shape in fields if shape]
+            return f"{type(node).__name__}({' '.join(filled)})"
+        case list():
+            return ",".join(filter(None, map(_shape, node)))
+    return "" if node is None else ascii(node)
