@@ -46,12 +46,13 @@ def server_classes(tree: Tree) -> list[ast.expr]:
 
 def registrations(tree: Tree) -> list[Registration]:
     """All that the project may register on a server that this file makes."""
-    every = tree.resolver.once("registrations", [], lambda: _in_project(tree))
+    none: list[Registration] = []
+    every = tree.resolver.once("registrations", none, lambda: _in_project(tree))
     return [each for each in every if each.own_server in (None, tree)]
 
 
 def _in_project(start: Tree) -> list[Registration]:
-    found = []
+    found: list[Registration] = []
     for module in start.resolver.project.files:
         if MAY_REGISTER.search(module.source.text):
             found += _in_file(start.trees[module])
