@@ -149,7 +149,7 @@ def _path(node: ast.expr, imported: dict[str, str]) -> str:
 
 @lru_cache(maxsize=4096)  # most statements of a class are the lesson's own
 def _imports(code: ast.AST) -> dict[str, str]:
-    found = {}
+    found: dict[str, str] = {}
     for node in ast.walk(code):
         if isinstance(node, ast.ImportFrom):
             found |= {bound_by(alias): f"{node.module}.{alias.name}" for alias in node.names}
