@@ -183,12 +183,12 @@ def announcements(outcome: Outcome) -> set[str]:
     return {label(each) for each in outcome.notifications if each["method"] != LOG}
 
 
-def excerpts(old: str, new: str) -> tuple[str, str]:
+def excerpts(old: str, new: str, length: int = SHOWN_CHARACTERS) -> tuple[str, str]:
     """Both texts, cut down to the place where they part."""
     start = 0
-    if max(len(old), len(new)) > SHOWN_CHARACTERS:
+    if max(len(old), len(new)) > length:
         start = max(0, len(os.path.commonprefix([old, new])) - CHARACTERS_BEFORE)
-    end = start + SHOWN_CHARACTERS
+    end = start + length
     first, second = (
         "..." * (start > 0) + text[start:end] + "..." * (len(text) > end) for text in (old, new)
     )

@@ -17,6 +17,8 @@ from mcp_lab.migration.probe.steps import Listen, Step
 
 STRUCTURED_SINCE = "2025-06-18"
 """The revision with which the SDK began to make output schemas from return annotations."""
+ENDING_CHARACTERS = 170
+"""More than for a value, since an error often gives its reason last."""
 
 
 @dataclass(repr=False)
@@ -193,7 +195,8 @@ class Replay(Report):
         if isinstance(step, Listen) and old.status != "ok":
             return  # MCPServer serves listen streams by itself, and each era refuses in its own way
         hide = self.differ.credentials.text
-        endings = excerpts(*(hide(" ".join(side.brief.split())) for side in (old, new)))
+        before, after = (hide(" ".join(side.brief.split())) for side in (old, new))
+        endings = excerpts(before, after, ENDING_CHARACTERS)
         # The first two stand for the whole step, so any further change in it makes them new.
         whole = digest(self.differ.whole(old), self.differ.whole(new))
         if old.asked[ELICITATION] and not new.asked[ELICITATION]:
