@@ -1,6 +1,5 @@
 """Lesson 14's recordings are true, and its solutions finish the upgrade."""
 
-import json
 import sys
 
 import pytest
@@ -27,9 +26,9 @@ async def test_the_recording_is_what_the_old_sdk_does(part, tmp_path):
     command = StdioServerParameters(command=old_python(), args=[str(server), part])
     report = await probe(command, baseline.read(shipped).steps, save=again, timeout=120)
     assert report.exit_code == 0
-    recorded = [json.loads(file.read_bytes()) for file in (again, shipped)]
+    recorded = [baseline.read(file) for file in (again, shipped)]
     for each in recorded:
-        assert each["eras"]["handshake"]["listing"]["serverInfo"].pop("version").startswith("1.30.")
+        assert each.eras["handshake"].listing["serverInfo"].pop("version").startswith("1.30.")
     assert recorded[0] == recorded[1]
 
 
