@@ -57,7 +57,7 @@ def lesson_copy(lesson: Path, language: str) -> Notebook:
         if cell["cell_type"] == "code":
             cell.update(outputs=[], execution_count=None)
             cell["metadata"].pop("execution", None)
-    edition = describe(json.loads(lesson.read_bytes())["cells"], notebook["cells"])
+    edition = describe(json.loads(lesson.read_bytes())["cells"], notebook["cells"], lesson)
     notebook["metadata"].pop("widgets", None)
     notebook["metadata"][METADATA] = {"format": FORMAT, "cells": to_lines(edition)}
     return notebook

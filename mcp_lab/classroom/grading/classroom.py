@@ -116,13 +116,17 @@ class Grader:
     async def _mark(
         self, runner: Runner, exercise: Exercise, file: str, found: Found, older: bool
     ) -> Mark:
-        mark = found.mark
+        mark, failure = found.mark, ""
         for version in found.versions:
             judged = await self._judge(runner, exercise, version)
             if judged.status == PASSED:
                 return replace(judged, file=file)
-            mark = mark if version.doubtful else best(mark, judged)
-        if mark.status == FAILED and older:
+            if not version.doubtful:
+                mark = best(mark, judged)
+                failure = failure or (judged.reason if judged.status == FAILED else "")
+        if mark.status == NEEDS_REVIEW and failure:
+            mark = replace(mark, why=f"{mark.why} Here it failed: {failure}")
+        elif mark.status == FAILED and older:
             why = f"It was written for an older wording or check. By today's: {mark.why}"
             mark = replace(mark, status=NEEDS_REVIEW, why=why)
         elif mark.status == FAILED and exercise.solution:
@@ -182,12 +186,14 @@ def _read(
     if not work:
         skipped = any(entry.skipped for entry in submission.entries)
         notes.append("No notebook was handed in" + ", but for checkpoints" * skipped + ".")
+    older = {each for entry in work if entry.notebook for each in entry.notebook.older}
     for entry in work[:MAX_FILES]:
         name = "/".join(entry.parts)
         if entry.project is not None:
             for exercise in exercises:
                 if exercise.project == project_named(entry.parts[-1]):
-                    copies[exercise.id].append((name, answers.in_project(entry.project), False))
+                    found = answers.in_project(entry.project)
+                    copies[exercise.id].append((name, found, exercise.id in older))
         elif not (notebook := entry.notebook):
             notes.append(f"{name} was not graded: {entry.problem}.")
         else:

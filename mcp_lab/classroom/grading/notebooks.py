@@ -119,4 +119,4 @@ def _defines(cell: str, exercise: Exercise) -> bool:
 def _editions(original: Path) -> tuple[Edition, list[Edition]]:
     cells = json.loads(original.read_bytes())["cells"]
     released = first_release()["lessons"].get(original.name, [])
-    return editions.describe(cells, cells), list(map(from_lines, released))
+    return editions.describe(cells, cells, original), list(map(from_lines, released))
