@@ -10,7 +10,6 @@ from mcp_lab.migration.audit.rehearsal import CATCH_ALLS
 from mcp_lab.migration.audit.tree import NEW_NAMES, Function, Tree, own_nodes
 
 MAX_DEPTH = 4
-ANY = "*"  # Whatever a library, or Python itself, raises.
 NOT_ERRORS = {"SystemExit", "KeyboardInterrupt", "CancelledError", "NotImplementedError"}
 
 

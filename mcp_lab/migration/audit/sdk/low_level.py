@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from mcp_lab.migration.audit.answers import name_of
-from mcp_lab.migration.audit.sdk.escapes import ANY, escapes
+from mcp_lab.migration.audit.sdk.escapes import escapes
 from mcp_lab.migration.audit.tree import Function, Site, Tree, keyword, own_nodes, parameters
 from mcp_lab.migration.audit.values import is_guess
 from mcp_lab.migration.changes import TABLE
@@ -94,7 +94,7 @@ def new_handlers(tree: Tree) -> Iterator[Site]:
                 case ast.Return(ast.Constant(str() | bytes())):
                     yield home.site("sdk-bare-result", node)
         for escape in escapes(home, function):
-            if escape.names.isdisjoint({ANY, "MCPError", "UrlElicitationRequiredError"}):
+            if escape.names.isdisjoint({"MCPError", "UrlElicitationRequiredError"}):
                 yield escape.tree.site("sdk-low-level-exception", escape.node)
         reads = any(
             name_of(n) == "arguments" for n in own_nodes(function) if isinstance(n, ast.expr)
