@@ -140,8 +140,10 @@ def _is_in_a_string(match: re.Match[str]) -> bool:
     """In Python, `mcp < 2` is a comparison unless it is quoted, listed or being installed."""
     text, start = match.string, match.start()
     before = text[text.rfind("\n", 0, start) + 1 : start]
-    is_alone = not before.strip() and not re.match(r"\w+\s*=[^=]", text[start : match.end()])
-    return is_alone or before.endswith(("'", '"')) or bool(re.search(r"\b(pip|uvx?)\b", before))
+    if re.match(r"=[^=]", match["version"]):  # An assignment.
+        return False
+    is_listed = not before.strip() or before.endswith(("'", '"'))
+    return is_listed or bool(re.search(r"\b(pip|uvx?)\b", before))
 
 
 def _is_ignored(lines: list[str], line: int) -> bool:
