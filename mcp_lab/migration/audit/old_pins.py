@@ -166,31 +166,10 @@ def _files_in(named: Sequence[Path]) -> Iterator[Path]:
             if _is_for_installing(path):
                 yield path
             continue
-        for file in _other_files(path):
+        for file in sources.other_files(path):
             is_built = any(part.endswith((".egg-info", ".dist-info")) for part in file.parts)
             if not is_built and not INSTALLS_NOTHING.fullmatch(file.name):
                 yield file
-
-
-def _other_files(top: Path) -> Iterator[Path]:
-    """The files that are not Python, in the folders that the audit enters."""
-    ignores_for = {top: sources._inherited_ignores(top.resolve())}
-    for name, folders, files in os.walk(top):
-        shown = Path(name)
-        folder, entries = shown.resolve(), {*folders, *files}
-        if shown != top and sources._is_environment(shown.name, entries):
-            folders.clear()
-            continue
-        ignores = (() if ".git" in entries else ignores_for[shown]) + sources._ignores_in(folder)
-        entered = sorted(set(folders) - sources.NEVER_ENTERED)
-        folders[:] = [
-            each for each in entered if not sources._ignored(folder / each, True, ignores)
-        ]
-        ignores_for |= {shown / each: ignores for each in folders}
-        for file in sorted(files):
-            is_python = Path(file).suffix.lower() in sources.SUFFIXES
-            if not is_python and not sources._ignored(folder / file, False, ignores):
-                yield shown / file
 
 
 def _files_around(named: Sequence[Path]) -> Iterator[Path]:

@@ -9,6 +9,7 @@ from mcp_lab.migration.audit.analysis import Analysis, Progress, read_all
 from mcp_lab.migration.audit.eras import serves_both_eras
 from mcp_lab.migration.audit.fail_open import ErrorPaths
 from mcp_lab.migration.audit.marks import Mark, is_ignored
+from mcp_lab.migration.audit.old_pins import find_old_pins
 from mcp_lab.migration.audit.report import SEVERITIES, Finding, Report, Skipped
 from mcp_lab.migration.audit.requirements import Requirements
 from mcp_lab.migration.audit.uses import Use
@@ -32,9 +33,12 @@ def audit(
     """
     if fail_on not in SEVERITIES:
         raise ValueError(f"fail_on must be one of {', '.join(SEVERITIES)}, not {fail_on!r}")
-    modules, skipped = read_all([Path(p).expanduser() for p in (path, *more)], progress)
+    named = [Path(p).expanduser() for p in (path, *more)]
+    modules, skipped = read_all(named, progress)
     analysis = Analysis(modules, Requirements(), progress)
-    return report_on(analysis, skipped, path_shower(relative_to), fail_on=fail_on)
+    shown = path_shower(relative_to)
+    pins = list(find_old_pins(named, modules, skipped, shown, drafts={}))
+    return report_on(analysis, skipped, shown, also=pins, fail_on=fail_on)
 
 
 def path_shower(relative_to: str | PathLike[str] | None) -> Callable[[Path], str]:

@@ -53,7 +53,7 @@ def discover(paths: Sequence[Path]) -> tuple[list[Path], list[Skipped]]:
     for path in paths:
         if os.path.isdir(path):
             problems = len(skipped)
-            found = list(_walk(path, _inherited_ignores(path.resolve()), skipped, links))
+            found = list(_walk(path, skipped, links, is_python=True))
             if not found and len(skipped) == problems:
                 reason = "no Python files or notebooks here, outside environments and ignored files"
                 skipped.append(Skipped(str(path), reason))
@@ -99,10 +99,15 @@ def read(path: Path) -> Source:
         raise Unreadable(f"not a readable notebook: {error}") from error
 
 
+def other_files(folder: Path) -> Iterator[Path]:
+    """The files that `discover` leaves out only because they are not Python."""
+    return _walk(folder, [], [], is_python=False)
+
+
 def _walk(
-    top: Path, inherited: Ignores, skipped: list[Skipped], links: list[Path]
+    top: Path, skipped: list[Skipped], links: list[Path], *, is_python: bool
 ) -> Iterator[Path]:
-    pending = [(top, top.resolve(), inherited)]
+    pending = [(top, top.resolve(), _inherited_ignores(top.resolve()))]
     while pending:
         shown, folder, ignores = pending.pop()
         try:
@@ -115,7 +120,10 @@ def _walk(
             continue
         ignores = (() if ".git" in entries else ignores) + _ignores_in(folder)
         for name, is_folder in sorted(entries.items()):
-            wanted = name not in NEVER_ENTERED if is_folder else _suffix(name) in SUFFIXES
+            if is_folder:
+                wanted = name not in NEVER_ENTERED
+            else:
+                wanted = (_suffix(name) in SUFFIXES) == is_python
             if not wanted or _ignored(folder / name, is_folder, ignores):
                 continue
             if not is_folder:

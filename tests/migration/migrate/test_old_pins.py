@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from mcp_lab.migration.audit import audit
 from mcp_lab.migration.migrate import migrate
 from mcp_lab.migration.probe.baseline import KEY
 
@@ -41,10 +42,13 @@ def project(tmp_path):
     return tmp_path
 
 
-@pytest.fixture(params=["migrate"])
+@pytest.fixture(params=["audit", "migrate"])
 def listed(request, project):
     def run(path=project):
-        findings = migrate(path, relative_to=project).left
+        if request.param == "audit":
+            findings = audit(path, relative_to=project).findings
+        else:
+            findings = migrate(path, relative_to=project).left
         assert "secret" not in str(findings)
         return [(each.path, each.place) for each in findings if each.rule == "sdk-requirement"]
 
