@@ -9,8 +9,8 @@ import nbval.kernel
 import nbval.plugin
 import pytest
 
-from harness.ambient import clear_ambient_settings
 from mcp_lab.notebook.patches import import_jsonschema_quickly
+from scripts.harness.ambient import clear_ambient_settings
 
 clear_ambient_settings()
 import_jsonschema_quickly()

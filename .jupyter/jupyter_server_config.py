@@ -6,8 +6,8 @@ Binder makes the repository the home folder, so Jupyter reads this file there an
 import os
 from pathlib import Path
 
-from mcp_lab.classroom.launch import use_page_defaults
-from mcp_lab.classroom.update import update
+from mcp_lab.course.launch import use_page_defaults
+from mcp_lab.course.update import update
 from mcp_lab.lessons import lessons
 from mcp_lab.notebook.language import ENGLISH, available
 

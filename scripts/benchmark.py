@@ -22,10 +22,10 @@ from typing import Any
 
 from jupyter_client.manager import KernelManager
 
-from harness.ambient import clear_ambient_settings
-from harness.lab import browser_or_exit, running_lab
-from mcp_lab.classroom.launch import ThisPython
+from mcp_lab.course.launch import ThisPython
 from mcp_lab.lessons import find_lesson, lessons
+from scripts.harness.ambient import clear_ambient_settings
+from scripts.harness.lab import browser_or_exit, running_lab
 
 CLICKS = 10
 METER = "import scripts.kernel_meter as _meter"

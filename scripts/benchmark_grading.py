@@ -24,14 +24,14 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from random import Random
 
-from harness.ambient import clear_ambient_settings
-from mcp_lab.classroom.copies import lesson_copy, to_text
-from mcp_lab.classroom.editions import source
-from mcp_lab.classroom.grading.classroom import select
-from mcp_lab.classroom.grading.solutions import in_project
-from mcp_lab.classroom.launch import ThisPython
+from mcp_lab.course.copies import lesson_copy, to_text
+from mcp_lab.course.editions import source
+from mcp_lab.course.launch import ThisPython
+from mcp_lab.grading.classroom import select
+from mcp_lab.grading.solutions import in_project
 from mcp_lab.notebook.patches import import_jsonschema_quickly
 from mcp_lab.practice.exercises import Exercise, projects
+from scripts.harness.ambient import clear_ambient_settings
 
 PR_SET_CHILD_SUBREAPER = 36
 

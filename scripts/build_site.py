@@ -4,9 +4,9 @@ import argparse
 import sys
 from pathlib import Path
 
-from harness.ambient import clear_ambient_settings
-from harness.website.build import SiteError, build
-from harness.website.repository import Repository
+from scripts.harness.ambient import clear_ambient_settings
+from scripts.website.build import SiteError, build
+from scripts.website.repository import Repository
 
 
 def main() -> None:

@@ -99,7 +99,7 @@ def _models_in(annotation: Any) -> Iterator[str]:
 
 
 def derive(old: Json, new: Json, guide: str) -> str:
-    from harness.sdk_guide import sections  # The old SDK's interpreter runs this file too.
+    from scripts.harness.sdk_guide import sections  # The old SDK's interpreter runs this file too.
 
     homes = {module: _followed(module) for module in old["names"]}
     gone = {module for module in old["names"] if module not in new["names"]}

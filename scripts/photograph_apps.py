@@ -7,11 +7,11 @@ Run it after changing an app's HTML or data, and then refresh the lesson.
 
 from playwright.sync_api import Locator
 
-from harness.ambient import clear_ambient_settings
-from harness.apps import app_frame
-from harness.lab import browser_or_exit, running_lab
 from mcp_lab.apps.samples import FOLDER
 from mcp_lab.lessons import find_lesson
+from scripts.harness.ambient import clear_ambient_settings
+from scripts.harness.apps import app_frame
+from scripts.harness.lab import browser_or_exit, running_lab
 
 ROWS = 7
 

@@ -14,10 +14,10 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from harness.ambient import clear_ambient_settings
-from harness.notebooks import execute
 from mcp_lab.lessons import find_lesson, lessons, originals
 from mcp_lab.notebook.patches import import_jsonschema_quickly
+from scripts.harness.ambient import clear_ambient_settings
+from scripts.harness.notebooks import execute
 
 METADATA = {
     "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},

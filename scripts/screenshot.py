@@ -10,9 +10,9 @@ from pathlib import Path
 
 from playwright.sync_api import Locator
 
-from harness.ambient import clear_ambient_settings
-from harness.lab import browser_or_exit, running_lab
 from mcp_lab.lessons import find_lesson
+from scripts.harness.ambient import clear_ambient_settings
+from scripts.harness.lab import browser_or_exit, running_lab
 
 HEIGHT = 1700
 OVERLAP = 40

@@ -11,8 +11,8 @@ import io
 import sys
 from pathlib import Path
 
-from harness.ambient import clear_ambient_settings
-from harness.translation import catalogs, sources
+from scripts.harness.ambient import clear_ambient_settings
+from scripts.translation import catalogs, sources
 
 
 def write_readme(language: str) -> None:

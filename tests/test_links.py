@@ -6,7 +6,7 @@ from urllib.parse import unquote
 
 import pytest
 
-from mcp_lab.classroom.update import update
+from mcp_lab.course.update import update
 from mcp_lab.lessons import lessons
 from tests.support import ROOT
 

@@ -32,7 +32,7 @@ jobs:
       - run: uv run mcp-lab init
       - run: uv run mcp-lab doctor
       # `mcp-lab` serves until it is stopped, so these tests start it, ask for lesson 00 and stop it.
-      - run: uv run pytest -m slow tests/classroom/test_launch.py
+      - run: uv run pytest -m slow tests/course/test_launch.py
       - run: uv run pytest
         env:
           # With CI set, a test fails where it would skip on a learner's machine.

@@ -1,11 +1,11 @@
 import typer
 
-from mcp_lab.cli._classroom import Folder
+from mcp_lab.cli._shared import Folder
 
 
 def doctor(folder: Folder = None) -> None:
     """Check the installation and your working folder, and say what to fix."""
-    from mcp_lab.classroom.doctor import examine
+    from mcp_lab.course.doctor import examine
 
     healthy = True
     for finding in examine(folder and folder.expanduser()):

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from mcp_lab.cli._classroom import Added, plain_errors
+from mcp_lab.cli._shared import Added, plain_errors
 from mcp_lab.lessons import CourseError, using
 
 if TYPE_CHECKING:
-    from mcp_lab.classroom.grading.classroom import Grader
-    from mcp_lab.classroom.grading.marks import Result
-    from mcp_lab.classroom.grading.sandbox import Bubblewrap
+    from mcp_lab.grading.classroom import Grader
+    from mcp_lab.grading.marks import Result
+    from mcp_lab.grading.sandbox import Bubblewrap
 
 HARDEST_SHOWN = 5
 INTERRUPTED = 130
@@ -60,14 +60,14 @@ def grade(
     import asyncio
     from itertools import count
 
-    from mcp_lab.classroom.grading.classroom import Grader, default_jobs, select
-    from mcp_lab.classroom.grading.downloads import read_download
-    from mcp_lab.classroom.grading.journal import Journal
-    from mcp_lab.classroom.grading.layouts import find_learners
-    from mcp_lab.classroom.grading.report import printable, roll_call
-    from mcp_lab.classroom.grading.runner import Limits
-    from mcp_lab.classroom.grading.sheet import Sheet, make_sure_writable
-    from mcp_lab.classroom.handouts import own_lessons
+    from mcp_lab.course.handouts import own_lessons
+    from mcp_lab.grading.classroom import Grader, default_jobs, select
+    from mcp_lab.grading.downloads import read_download
+    from mcp_lab.grading.journal import Journal
+    from mcp_lab.grading.layouts import find_learners
+    from mcp_lab.grading.report import printable, roll_call
+    from mcp_lab.grading.runner import Limits
+    from mcp_lab.grading.sheet import Sheet, make_sure_writable
 
     numbers = count(1)
 
@@ -108,7 +108,7 @@ def grade(
 
 
 def _sandbox(trust: bool) -> "Bubblewrap | None":
-    from mcp_lab.classroom.grading.sandbox import Bubblewrap, NoSandbox
+    from mcp_lab.grading.sandbox import Bubblewrap, NoSandbox
 
     try:
         return Bubblewrap.find()
@@ -133,7 +133,7 @@ def _uninterrupted() -> Iterator[None]:
 
 
 def _write(grader: "Grader", csv: Path, feedback: Path | None, summary: bool = False) -> None:
-    from mcp_lab.classroom.grading.sheet import Sheet
+    from mcp_lab.grading.sheet import Sheet
 
     try:
         with _uninterrupted():
@@ -151,7 +151,7 @@ def _write(grader: "Grader", csv: Path, feedback: Path | None, summary: bool = F
     for remark in sheet.remarks:
         typer.echo(remark)
     if feedback:
-        from mcp_lab.classroom.grading.feedback import write_feedback
+        from mcp_lab.grading.feedback import write_feedback
 
         graded = list(zip(grader.submissions, grader.results, strict=True))
         write_feedback(graded, grader.exercises, feedback)
@@ -159,8 +159,8 @@ def _write(grader: "Grader", csv: Path, feedback: Path | None, summary: bool = F
 
 
 def _summarize(grader: "Grader") -> None:
-    from mcp_lab.classroom.grading.marks import FAILED, MISSING, NEEDS_REVIEW, NOT_ATTEMPTED, PASSED
-    from mcp_lab.classroom.grading.report import hardest, notes, other_total, printable, score
+    from mcp_lab.grading.marks import FAILED, MISSING, NEEDS_REVIEW, NOT_ATTEMPTED, PASSED
+    from mcp_lab.grading.report import hardest, notes, other_total, printable, score
 
     for result in grader.results:
         in_file = f" (`Passed` in the file: {result.total})" * bool(other_total(result))

@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from mcp_lab.cli._classroom import Language, plain_errors
+from mcp_lab.cli._shared import Language, plain_errors
 from mcp_lab.lessons import CourseError
 
 if TYPE_CHECKING:
-    from mcp_lab.classroom.handouts import Additions
-    from mcp_lab.classroom.update import Report
+    from mcp_lab.course.handouts import Additions
+    from mcp_lab.course.update import Report
 
 
 def init(
@@ -41,13 +41,13 @@ def init(
     ] = None,
 ) -> None:
     """Make a working folder or a hand-out, or update a folder. All that you typed in it stays."""
-    from mcp_lab.classroom.folder import default_folder, is_zip, refuse_originals
+    from mcp_lab.course.folder import default_folder, is_zip, refuse_originals
 
     failed = False
     with plain_errors():
         folder = (folder or default_folder()).expanduser()
         if is_zip(folder):
-            from mcp_lab.classroom.zips import build
+            from mcp_lab.course.zips import build
 
             hide = bool(hide_solutions)
             additions = build(folder, add, language=language, solutions=with_solutions, hide=hide)
@@ -57,8 +57,8 @@ def init(
             if folder.is_file():
                 raise CourseError(f"{folder} is a file. Name a folder, or a hand-out's NAME.zip.")
             if add:
-                from mcp_lab.classroom.handouts import add_lessons
-                from mcp_lab.classroom.zips import unpacked
+                from mcp_lab.course.handouts import add_lessons
+                from mcp_lab.course.zips import unpacked
 
                 refuse_originals(folder)
                 with unpacked(add) as given:
@@ -82,7 +82,7 @@ def _say_what_is_left_out(additions: "Additions") -> None:
 def bring_up_to_date(
     folder: Path, language: str | None, hide_solutions: bool | None = None, *, handout: bool = False
 ) -> "Report":
-    from mcp_lab.classroom.update import update
+    from mcp_lab.course.update import update
 
     report = update(folder, language, hide_solutions, handout=handout)
     for line in _changes(report, folder):
@@ -99,7 +99,7 @@ def bring_up_to_date(
 
 
 def _changes(report: "Report", folder: Path) -> Iterator[str]:
-    from mcp_lab.classroom.update import EARLIER
+    from mcp_lab.course.update import EARLIER
 
     if report.added:
         yield f"Added {_count(report.added, 'lesson')} to {folder}"

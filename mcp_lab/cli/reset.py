@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from mcp_lab.cli._classroom import plain_errors
+from mcp_lab.cli._shared import plain_errors
 
 
 def reset(
@@ -17,7 +17,7 @@ def reset(
     ] = None,
 ) -> None:
     """Restore a lesson, and keep your copy beside it."""
-    from mcp_lab.classroom.folder import default_folder, reset_lesson
+    from mcp_lab.course.folder import default_folder, reset_lesson
     from mcp_lab.lessons import ADDED, find_lesson, using
 
     with plain_errors():

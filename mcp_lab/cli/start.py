@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from mcp_lab.cli._classroom import Language, plain_errors
+from mcp_lab.cli._shared import Language, plain_errors
 from mcp_lab.cli.init import bring_up_to_date
 from mcp_lab.lessons import CourseError
 
@@ -25,8 +25,8 @@ def start(
     ] = None,
 ) -> None:
     """Make or update a working folder, and open JupyterLab on lesson 00."""
-    from mcp_lab.classroom.folder import default_folder, is_zip
-    from mcp_lab.classroom.launch import run_jupyterlab
+    from mcp_lab.course.folder import default_folder, is_zip
+    from mcp_lab.course.launch import run_jupyterlab
 
     def ready(address: str) -> None:
         typer.echo(f"\nMCP Lab is running at\n\n    {address}\n\nPress Ctrl+C here to stop it.")

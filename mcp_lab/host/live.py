@@ -18,10 +18,10 @@ def show_live(make_widget: Callable[[], Any], *, text: str, html: str) -> None:
         return
     from ipywidgets import VBox
 
-    from mcp_lab.host.usher import Usher
+    from mcp_lab.host.panel_script import PanelScript
 
     acknowledge_widget_changes()
-    display_widget(VBox([make_widget(), Usher()]), still)
+    display_widget(VBox([make_widget(), PanelScript()]), still)
 
 
 def display_widget(widget: Any, still: dict[str, str]) -> tuple[DisplayHandle, DisplayHandle]:

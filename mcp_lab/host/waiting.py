@@ -4,19 +4,19 @@ import ipywidgets as widgets
 
 from mcp_lab.host.controls import close_tree
 from mcp_lab.host.live import display_widget
-from mcp_lab.host.usher import Usher
+from mcp_lab.host.panel_script import PanelScript
 
 
 class Waiting:
     def __init__(self, widget: widgets.Widget, text: str) -> None:
-        self._usher = Usher(waiting=True)
-        self._box = widgets.VBox([widget, self._usher])
+        self._script = PanelScript(waiting=True)
+        self._box = widgets.VBox([widget, self._script])
         self._output, self._stand_in = display_widget(self._box, {"text/plain": text})
 
     @property
     def erased(self) -> bool:
         """Whether the person has cleared its output, or deleted its cell."""
-        return self._usher.erased
+        return self._script.erased
 
     def end(self, bundle: dict[str, str], sequel: widgets.Widget | None = None) -> None:
         """Leave `bundle` behind. It outlives the kernel, so a saved notebook still shows it."""

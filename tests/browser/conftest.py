@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from harness.lab import BROWSERS, TIMEOUT_MS, running_lab
+from scripts.harness.lab import BROWSERS, TIMEOUT_MS, running_lab
 from tests.support import program
 
 

@@ -17,9 +17,9 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from harness.apps import HOST_CELL, app_frame, app_panel
-from harness.lab import BROWSERS, FINISHED, QUIET, TIMEOUT_MS, Lab, running_lab
 from mcp_lab.lessons import find_lesson
+from scripts.harness.apps import HOST_CELL, app_frame, app_panel
+from scripts.harness.lab import BROWSERS, FINISHED, QUIET, TIMEOUT_MS, Lab, running_lab
 from tests.support import ROOT, program
 
 LESSON = find_lesson("16")

@@ -5,8 +5,8 @@ from importlib.util import find_spec
 import pytest
 from playwright.sync_api import expect
 
-from harness.lab import BROWSERS, TIMEOUT_MS, click, running_lab
 from mcp_lab.lessons import find_lesson
+from scripts.harness.lab import BROWSERS, TIMEOUT_MS, click, running_lab
 from tests.support import missing, program
 
 INTERVIEW = "from mcp_lab.practice.interview.activities import *\npractice('protocol', 'api')"

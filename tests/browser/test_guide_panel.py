@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from harness.lab import click
+from scripts.harness.lab import click
 
 SHOW = "from mcp_lab.migration.guide_view import decision_guide\ndecision_guide()"
 

@@ -5,8 +5,8 @@ import re
 
 from playwright.sync_api import expect
 
-from harness.lab import click
 from mcp_lab.practice.progress import FILE_NAME
+from scripts.harness.lab import click
 
 IMPORT = "from mcp_lab.practice.interview.activities import *"
 NOT_A_DOUBLE_PRESS_MS = 600

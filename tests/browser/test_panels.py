@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from harness.lab import click
+from scripts.harness.lab import click
 
 SETUP = """%load_ext mcp_lab
 import asyncio

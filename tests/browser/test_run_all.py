@@ -5,8 +5,8 @@ from uuid import uuid4
 import pytest
 from playwright.sync_api import expect
 
-from harness.lab import NOTEBOOK
 from mcp_lab.lessons import find_lesson
+from scripts.harness.lab import NOTEBOOK
 
 MOVE_AFTER_SCROLLING = """async panel => {
     const frames = async count => { while (count--) await new Promise(requestAnimationFrame) }

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from harness.lab import NOTEBOOK, click
+from scripts.harness.lab import NOTEBOOK, click
 
 SETUP = """%load_ext mcp_lab
 import asyncio
@@ -83,7 +83,7 @@ def interrupt(lab, name):
 def expect_forward(lab):
     """The panel's title is on the screen, and the keyboard is at the panel."""
     expect(lab.panels.locator("b").first).to_be_in_viewport(ratio=1)
-    expect(lab.page.locator(".ushered:focus-within")).to_have_count(1)
+    expect(lab.page.locator(".mcp-lab-live:focus-within")).to_have_count(1)
     expect(lab.page.locator("button:focus")).to_have_count(0)
 
 

@@ -4,8 +4,8 @@ import re
 
 from playwright.sync_api import expect
 
-from harness.apps import HOST_CELL, app_frame, app_panel
-from harness.lab import BROWSERS, TIMEOUT_MS, running_lab
+from scripts.harness.apps import HOST_CELL, app_frame, app_panel
+from scripts.harness.lab import BROWSERS, TIMEOUT_MS, running_lab
 from tests.support import node_package, program
 
 BODY = """<!doctype html><ul></ul><button>Bark</button><div style="height: 300px"></div>"""

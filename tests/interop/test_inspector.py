@@ -15,7 +15,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from harness.lab import BROWSERS
+from scripts.harness.lab import BROWSERS
 from tests.support import ROOT, node_package, program
 
 HERE = Path(__file__).parent

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from mcp_lab import lessons
-from mcp_lab.classroom.grading.programs import run_steps
-from mcp_lab.classroom.grading.solutions import as_handed_out, in_lesson, in_project
+from mcp_lab.grading.programs import run_steps
+from mcp_lab.grading.solutions import as_handed_out, in_lesson, in_project
 from mcp_lab.practice.exercises import judge, projects
 from mcp_lab.practice.exercises.catalog import find
 

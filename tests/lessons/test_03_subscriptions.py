@@ -3,8 +3,8 @@
 import nbformat
 import pytest
 
-from harness.notebooks import execute
 from mcp_lab.lessons import find_lesson
+from scripts.harness.notebooks import execute
 
 EDIT_AT_THE_PANEL = """import builtins
 from pathlib import Path

@@ -3,8 +3,8 @@
 import nbformat
 import pytest
 
-from harness.notebooks import execute
 from mcp_lab.lessons import find_lesson
+from scripts.harness.notebooks import execute
 
 LONG_LUNCHES = """import time as _time, types as _types
 from mcp.server import request_state as _seal

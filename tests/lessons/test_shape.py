@@ -7,8 +7,8 @@ import sys
 import nbformat
 import pytest
 
-from harness.notebooks import execute
 from mcp_lab.lessons import lessons
+from scripts.harness.notebooks import execute
 from tests.support import ROOT
 
 each_lesson = pytest.mark.parametrize("path", lessons(), ids=lambda path: path.name[:2])

@@ -7,8 +7,8 @@ import pytest
 from mcp import types
 from packaging.requirements import Requirement
 
-from harness.sdk_guide import sections
 from mcp_lab.migration.changes import DERIVED, FIELDS, MODELS, TABLE, removed
+from scripts.harness.sdk_guide import sections
 from tests.support import ROOT, missing
 
 

@@ -5,7 +5,7 @@ import re
 import nbformat
 import pytest
 
-from harness.notebooks import execute
+from scripts.harness.notebooks import execute
 
 pytestmark = pytest.mark.slow
 

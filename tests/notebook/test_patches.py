@@ -3,7 +3,7 @@
 import pytest
 from jupyter_client.manager import KernelManager
 
-from mcp_lab.classroom.launch import ThisPython
+from mcp_lab.course.launch import ThisPython
 
 PATIENCE = 180
 CELLS = 300

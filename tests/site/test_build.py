@@ -5,10 +5,10 @@ import json
 import pytest
 from bs4 import BeautifulSoup
 
-from harness.website import outline, pages
-from harness.website.build import SiteError, build, sphinx
-from harness.website.repository import Repository
 from mcp_lab.lessons import lessons
+from scripts.website import outline, pages
+from scripts.website.build import SiteError, build, sphinx
+from scripts.website.repository import Repository
 
 REPOSITORY = Repository("OWNER/NAME")
 

@@ -5,12 +5,12 @@ import re
 
 import pytest
 
-from harness.website.phrasebook import Phrasebook
 from mcp_lab.notebook.language import available
 from mcp_lab.practice import course_progress, recap
 from mcp_lab.practice.exercises import Verdict, all_exercises
 from mcp_lab.practice.interview.activities import question
 from mcp_lab.practice.interview.bank import all_questions
+from scripts.website.phrasebook import Phrasebook
 
 BOOK = Phrasebook(
     {"Use `a < b`. It's short.": "用 `a < b`。", "Server": "服务器"},

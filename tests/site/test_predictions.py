@@ -1,6 +1,6 @@
 import pytest
 
-from harness.website.predictions import mark, without_spoilers
+from scripts.website.predictions import mark, without_spoilers
 
 
 def cell(kind, source):

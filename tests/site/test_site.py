@@ -13,12 +13,12 @@ import pytest
 from bs4 import BeautifulSoup
 from playwright.sync_api import expect, sync_playwright
 
-from harness.lab import BROWSERS, QUIET, TIMEOUT_MS
-from harness.website.build import folder
-from mcp_lab.classroom.copies import in_language
+from mcp_lab.course.copies import in_language
 from mcp_lab.lessons import cells, lessons
 from mcp_lab.notebook.language import available, translate
 from mcp_lab.practice.exercises import all_exercises
+from scripts.harness.lab import BROWSERS, QUIET, TIMEOUT_MS
+from scripts.website.build import folder
 from tests.support import ROOT, program
 
 LAPTOP, PHONE = {"width": 1366, "height": 680}, {"width": 360, "height": 740}

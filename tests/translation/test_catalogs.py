@@ -9,10 +9,10 @@ import sys
 import jinja2
 import pytest
 
-from harness.translation import catalogs, sources
-from harness.translation.facts import differences
-from mcp_lab.classroom.copies import in_language
+from mcp_lab.course.copies import in_language
 from mcp_lab.notebook import language
+from scripts.translation import catalogs, sources
+from scripts.translation.facts import differences
 from tests.support import ROOT
 
 

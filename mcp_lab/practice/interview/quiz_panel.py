@@ -29,7 +29,7 @@ class QuizPanel:
         self.quiz = Quiz([])
         self.status = widgets.Label()
         self.question = widgets.HTML(html("text", words=intro))
-        # An HTML widget cannot take the focus, and a box can, with the help of usher.js.
+        # An HTML widget cannot take the focus, and a box can, with the help of panel_script.js.
         self._heading = widgets.VBox([self.question]).add_class("focusable")
         self.aside = widgets.HTML()
         self.switch = button(_("Start over"), self._restart)

@@ -9,10 +9,10 @@ from datetime import UTC, datetime
 import pytest
 from fsrs import Rating
 
-from harness import released
 from mcp_lab.practice import progress
 from mcp_lab.practice.interview.bank import select
 from mcp_lab.practice.interview.schedule import Deck
+from scripts.harness import released
 from tests.practice.interview.proofs import BY_ID
 from tests.support import missing
 

@@ -1,0 +1,92 @@
+"""Reading and replacing a learner's files, so that no failure costs them anything."""
+
+import itertools
+import json
+import os
+import secrets
+import shutil
+import sqlite3
+from contextlib import closing, suppress
+from pathlib import Path
+
+from mcp_lab.course.editions import Notebook
+
+MAX_CELLS = 5000
+
+
+def write(path: Path, content: bytes | str) -> None:
+    """Replace a file in one step. If the disk is full or the power fails, it is as it was."""
+    if isinstance(content, str):
+        # Half a surrogate pair in an output has no UTF-8 form, and this is its escape in JSON.
+        content = content.encode(errors="backslashreplace")
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
+    try:
+        with draft.open("xb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def keep(file: Path, content: bytes, folder: Path, label: str = "") -> Path:
+    """Store what `file` held under the next free number in `folder`, unless it is there already."""
+    names = (folder / f"{file.stem}.{label}{n}{file.suffix}" for n in itertools.count(1))
+    kept = next(name for name in names if not name.exists() or name.read_bytes() == content)
+    write(kept, content)
+    shutil.copymode(file, kept)
+    return kept
+
+
+def parse(content: bytes) -> Notebook:
+    """A notebook that is sound enough to merge. Otherwise a ValueError says what is wrong."""
+    try:
+        notebook: Notebook = json.loads(content)
+    except UnicodeDecodeError:
+        raise ValueError("it is not saved as UTF-8") from None
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"it is not valid JSON: {error}" if content else "it is empty") from None
+    try:
+        sound = (
+            notebook.get("nbformat", 4) == 4
+            and isinstance(notebook.get("nbformat_minor", 0), int)
+            and isinstance(notebook.get("metadata", {}), dict)
+            and isinstance(notebook["cells"], list)
+            and all(
+                isinstance(cell["cell_type"] + "".join(cell["source"]) + cell.get("id", ""), str)
+                and isinstance(cell.get("metadata", {}).get("tags", []), list)
+                for cell in notebook["cells"]
+            )
+        )
+    except (LookupError, TypeError, AttributeError):
+        sound = False
+    if not sound:
+        raise ValueError("it is not a notebook in Jupyter's format 4")
+    if len(notebook["cells"]) > MAX_CELLS:
+        raise ValueError(f"it has over {MAX_CELLS} cells")
+    return notebook
+
+
+def pass_on_trust(before: Notebook, after: Notebook) -> None:
+    """Jupyter strips the styles from a changed notebook's outputs, unless it is signed again."""
+    if not any(cell.get("outputs") for cell in after["cells"]):
+        return
+    from mcp_lab.notebook.patches import import_jsonschema_quickly
+
+    import_jsonschema_quickly()
+    from nbformat.sign import NotebookNotary
+    from nbformat.v4 import to_notebook_json
+
+    # If this fails, the cells look right again when they are run.
+    with (
+        suppress(OSError, sqlite3.Error, ValueError, LookupError, TypeError, AttributeError),
+        closing((notary := NotebookNotary()).store),
+    ):
+        # Sources and outputs that are stored as lists of lines are signed as whole strings.
+        if notary.check_signature(to_notebook_json(before)):
+            notary.sign(to_notebook_json(after))

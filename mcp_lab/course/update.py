@@ -1,0 +1,202 @@
+"""Making a working folder, or bringing one up to date. docs/updates.md has the rules."""
+
+import hashlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from mcp_lab.course import editions, files, links
+from mcp_lab.course.copies import FORMAT, LEARNERS_PAGES, lesson_copy, page_copy, to_text
+from mcp_lab.course.editions import METADATA, Notebook, digest, first_release, from_lines
+from mcp_lab.course.folder import Record, language_named, read_record, refuse_originals
+from mcp_lab.course.merge import Merged, merge
+from mcp_lab.lessons import ADDED, CourseError, all_lessons, originals, using
+from mcp_lab.notebook.language import FOLDER_RECORD
+
+EARLIER = FOLDER_RECORD.with_name("earlier")
+LOCK = FOLDER_RECORD.with_name("lock")
+
+
+@dataclass
+class Report:
+    language: str
+    added: list[Path] = field(default_factory=list)
+    updated: dict[Path, Merged] = field(default_factory=dict)
+    docs: list[Path] = field(default_factory=list)
+    pictures: list[Path] = field(default_factory=list)
+    beside: dict[Path, Path] = field(default_factory=dict)
+    """Each page or picture that both sides changed, and where ours went."""
+    unreadable: dict[Path, str] = field(default_factory=dict)
+    failed: dict[Path, str] = field(default_factory=dict)
+
+    @property
+    def changed(self) -> bool:
+        return bool(self.added or self.updated or self.docs or self.pictures or self.beside)
+
+
+def update(
+    folder: Path,
+    language: str | None = None,
+    hide_solutions: bool | None = None,
+    *,
+    handout: bool = False,
+) -> Report:
+    """Bring a folder up to date, in a new language if one is named. One bad file stops no other."""
+    refuse_originals(folder)
+    chosen = language and language_named(language)
+    report = Report(read_record(folder).language)
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        with _locked(folder):
+            record = read_record(folder)
+            record.language = chosen or record.language
+            if hide_solutions is not None:
+                record.hide_solutions = hide_solutions
+            record.handout = record.handout or handout
+            record.save(folder)
+            report = _Update(folder, record, writing=True).run()
+            record.save(folder)
+    except OSError as error:
+        # Not raised, so that a learner whose disk is full can still start JupyterLab and tidy up.
+        report.failed[folder / FOLDER_RECORD] = error.strerror or str(error)
+    return report
+
+
+def pending(folder: Path) -> Report:
+    """What `update` would do. Nothing is written."""
+    return _Update(folder, read_record(folder), writing=False).run()
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    from filelock import FileLock
+
+    (folder / FOLDER_RECORD).parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / LOCK, timeout=120):
+        yield
+
+
+class _Update:
+    def __init__(self, folder: Path, record: Record, *, writing: bool) -> None:
+        self.folder, self.record, self.writing = folder, record, writing
+        self.report = Report(record.language)
+
+    def run(self) -> Report:
+        # The docs come along, since JupyterLab shows nothing above the working folder.
+        pages = {page.name for page in (originals().parent / "docs").glob("*.md")}
+        withheld = set()
+        if self.record.handout:
+            there = {page.name for page in (self.folder / "docs").glob("*.md")}
+            withheld = pages - LEARNERS_PAGES - there
+        store = self.folder / ADDED
+        with using(store):
+            lessons = all_lessons()
+        for lesson in lessons:
+            self._attempt(partial(self._lesson, lesson), self.folder / lesson.name)
+            if lesson.parent == store:
+                for path in links.pictures(files.parse(lesson.read_bytes()), store):
+                    if links.is_picture(store, path):
+                        self._attempt(partial(self._picture, path), self.folder / path)
+        for name in sorted(pages - withheld):
+            self._attempt(partial(self._page, withheld), self.folder / "docs" / name)
+        return self.report
+
+    def _attempt(self, step: Callable[[Path], None], target: Path) -> None:
+        try:
+            step(target)
+        except OSError as error:
+            self.report.failed[target] = error.strerror or str(error)
+        except CourseError as error:
+            self.report.unreadable[target] = str(error)
+
+    def _lesson(self, lesson: Path, target: Path) -> None:
+        fresh = lesson_copy(lesson, self.record.language)
+        lines = fresh["metadata"][METADATA]["cells"]
+        given = self.record.lessons.get(lesson.name, [])
+        if target.exists():
+            history = [*reversed(given), *first_release()["lessons"].get(lesson.name, []), lines]
+            self._merge(target, fresh, history)
+        else:
+            self._replace(target, None, to_text(fresh))
+            self.report.added.append(target)
+        self.record.lessons[lesson.name] = [*(each for each in given if each != lines), lines]
+
+    def _merge(self, target: Path, fresh: Notebook, history: list[list[str]]) -> None:
+        content = target.read_bytes()
+        try:
+            theirs = files.parse(content)
+        except ValueError as error:
+            raise CourseError(error) from None
+        if editions.format_of(theirs) > FORMAT:
+            raise CourseError("it was made by a newer MCP Lab")
+        old = editions.edition_of(theirs, map(from_lines, history))
+        if old == editions.stamp(fresh)["cells"]:
+            return
+        merged = merge(theirs, old, fresh, self.record.language)
+        self._replace(target, content, to_text(merged.notebook), keep=merged.worked_in)
+        self.report.updated[target] = merged
+        if self.writing:
+            files.pass_on_trust(theirs, merged.notebook)
+
+    def _page(self, withheld: set[str], target: Path) -> None:
+        page = page_copy(originals().parent / "docs" / target.name, self.record.language)
+        ours = links.unlink(page, lambda path: path in withheld).encode()
+        given = self.record.docs.get(target.name) or first_release()["docs"].get(target.name, [])
+        self.record.docs[target.name] = self._renew(
+            target, ours, given, _text_digest, self.report.docs
+        )
+
+    def _picture(self, path: str, target: Path) -> None:
+        ours = (self.folder / ADDED / path).read_bytes()
+        given = self.record.pictures.get(path, [])
+        self.record.pictures[path] = self._renew(
+            target, ours, given, _bytes_digest, self.report.pictures
+        )
+
+    def _renew(
+        self,
+        target: Path,
+        ours: bytes,
+        given: list[str],
+        digest_of: Callable[[bytes], str],
+        renewed: list[Path],
+    ) -> list[str]:
+        """Replace a file that is as we gave it, or else write beside it. Return its new history."""
+
+        def read(file: Path) -> tuple[bytes | None, str | None]:
+            content = file.read_bytes() if file.exists() else None
+            return content, None if content is None else digest_of(content)
+
+        latest = digest_of(ours)
+        content, found = read(target)
+        if found != latest:
+            if found is None or found in given:
+                self._replace(target, content, ours)
+                renewed.append(target)
+            elif given[-1:] != [latest]:
+                beside = target.with_suffix(f".new{target.suffix}")
+                content, found = read(beside)
+                self._replace(beside, content, ours, keep=found not in given)
+                self.report.beside[target] = beside
+        return [*(each for each in given if each != latest), latest]
+
+    def _replace(
+        self, target: Path, content: bytes | None, new: bytes | str, keep: bool = False
+    ) -> None:
+        if not self.writing:
+            return
+        if keep and content is not None:
+            files.keep(target, content, self.folder / EARLIER)
+        if content != (target.read_bytes() if target.exists() else None):
+            raise OSError("it was saved during the update")
+        files.write(target, new)
+
+
+def _text_digest(content: bytes) -> str:
+    return digest(content.decode("utf-8-sig", "replace"))
+
+
+def _bytes_digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:12]

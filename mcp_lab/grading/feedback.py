@@ -1,0 +1,95 @@
+"""A page for each learner, which is one file that needs nothing else and runs nothing."""
+
+import re
+from dataclasses import dataclass
+from itertools import count, groupby
+from pathlib import Path
+from typing import Any
+
+from markupsafe import Markup
+
+from mcp_lab.course import files
+from mcp_lab.grading.layouts import Submission
+from mcp_lab.grading.marks import Mark, Result
+from mcp_lab.grading.notebooks import Notebook, headings_of
+from mcp_lab.grading.report import other_total, printable, score
+from mcp_lab.notebook.html import render
+from mcp_lab.practice.exercises import Exercise
+from mcp_lab.wire import Recording
+from mcp_lab.wire.frames import Frame
+
+_RESERVED = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)")
+
+
+@dataclass
+class _Row:
+    exercise: Exercise
+    status: str
+    mark: Mark | None
+    """None if the instructor has corrected it, since its reason then no longer holds."""
+    diagram: Markup
+    reread: list[str]
+
+
+def write_feedback(
+    graded: list[tuple[Submission, Result]], exercises: list[Exercise], folder: Path
+) -> None:
+    taken: set[str] = set()
+    for submission, result in graded:
+        safe = re.sub(r'[<>:"/\\|?*]', "_", printable(result.learner))[:60].strip(". ") or "_"
+        safe = f"_{safe}" if _RESERVED.match(safe) else safe
+        # Windows and macOS take two names that differ only in case for one.
+        names = (safe + f" ({n})" * (n > 1) for n in count(1))
+        name = next(name for name in names if name.casefold() not in taken)
+        taken.add(name.casefold())
+        if len(result.marks) == len(exercises):
+            files.write(folder / f"{name}.html", page(submission, result, exercises))
+
+
+def page(submission: Submission, result: Result, exercises: list[Exercise]) -> str:
+    theirs = [entry.notebook for entry in submission.entries if entry.notebook]
+    rows = []
+    for exercise in exercises:
+        status = result.status(exercise.id)
+        mark = None if exercise.id in result.corrected else result.marks[exercise.id]
+        shown = _as_shown(exercise.notebook, theirs)
+        reread = [shown.get(heading, heading) for heading in exercise.reread]
+        rows.append(_Row(exercise, status, mark, _diagram(mark.frames if mark else []), reread))
+    lessons = [
+        (
+            next(iter(_as_shown(notebook, theirs).values()), notebook.stem),
+            notebook.name,
+            list(group),
+        )
+        for notebook, group in groupby(rows, key=lambda row: row.exercise.notebook)
+    ]
+    body = render(
+        "grading/marks.html",
+        result=result,
+        score=score(result),
+        total=other_total(result),
+        lessons=lessons,
+    )
+    return render("grading/feedback.html", learner=result.learner, body=Markup(body))
+
+
+def _as_shown(original: Path, theirs: list[Notebook]) -> dict[str, str]:
+    """A lesson's headings, each as the learner's own copy has it, in whatever language."""
+    shown: dict[str, str] = {}
+    for cell, ours in headings_of(original).items():
+        copies = (each.headings.get(cell, []) for each in theirs if original.stem in each.lessons)
+        copy = next((each for each in copies if len(each) == len(ours)), ours)
+        shown |= dict(zip(ours, copy, strict=True))
+    return shown
+
+
+def _diagram(frames: list[Any]) -> Markup:
+    """Drawn here from data, so that whatever an answer put on the wire stays text."""
+    wire = Recording()
+    try:
+        for fields in frames:
+            request = None if fields["request"] is None else wire[fields["request"]]
+            wire.frames.append(Frame(**fields | {"request": request}))
+        return Markup(wire._repr_html_() if wire else "")
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return Markup()

@@ -1,0 +1,180 @@
+"""Finding what a notebook does to its kernel or its disk in statements that the grader leaves out.
+
+An answer may have passed thanks to one, so its failure here proves nothing.
+"""
+
+import ast
+import re
+from collections.abc import Collection, Iterator
+from functools import lru_cache
+
+from mcp_lab.grading.names import Definition, Function, bound_by, names_in, root
+from mcp_lab.grading.reaching import binds_unseen, internals_named
+from mcp_lab.grading.slicing import Script
+from mcp_lab.grading.statements import Statement
+
+_IDLE_MAGICS = {"pinfo", "pinfo2", "timeit", "matplotlib", "who", "whos", "pwd", "ls", "history"}
+_BARE_MAGIC = re.compile(r"(cd|env|set_env|pip|conda|run|mkdir|cp|mv|rm) +[^=\s]")
+_LASTING = re.compile(
+    r"f?chdir|putenv|unsetenv|load_dotenv|addsitedir|reload|patch|seed|basicConfig|setLevel"
+    r"|write_(text|bytes)|mkdir|makedirs|touch|(sym|hard)link(_to)?|unlink|rename|chmod|rmtree"
+    r"|copy(2|file|tree)|extractall|urlretrieve|to_(csv|json|pickle)"
+    r"|system|getoutput|Popen|check_(call|output)"
+)
+# Calling into these only gives a value or shows one, but for the functions that are named above.
+_IDLE_MODULES = re.compile(
+    r"(mcp|mcp_lab|IPython\.display|anyio|asyncio|base64|collections|datetime|inspect|itertools"
+    r"|json|jwt|math|os\.(path|getcwd|getenv|listdir|environ\.get)|pathlib|pprint|pydantic|re"
+    r"|textwrap|time\.(sleep|time)|urllib\.(parse|request\.url2pathname))\b"
+)
+_WRITING_MODE = re.compile(r"[bt]?([wax]|r[bt]?\+)[bt+]*")
+_READS_ENVIRONMENT = re.compile(r"\b(environ|getenv)\b")
+
+
+class Surroundings:
+    def __init__(self, script: Script, untouched: Collection[int]) -> None:
+        """`untouched` are the cells that are as they were handed out, in whichever edition."""
+        self.script, self.untouched = script, untouched
+        self.imported: dict[str, str] = {}
+        for each in script.statements:
+            if each.node and not isinstance(each.node, Definition):
+                self.imported |= _imports(each.node)
+
+    def left_out(self, needed: set[int]) -> str:
+        """A statement with a lasting effect that is not among those needed, or nothing."""
+        script = self.script
+        for place in range(script.start, script.end):
+            each = script.statements[place]
+            if place in needed or (self._is_ours(place) and not self._shares(each, needed)):
+                continue
+            if effect := self._effect(each):
+                return f"`{effect.splitlines()[0][:80]}` in cell {script.cells[place]}"
+        return ""
+
+    def _is_ours(self, place: int) -> bool:
+        return self.script.is_the_lessons(place) or self.script.cells[place] in self.untouched
+
+    def _shares(self, ours: Statement, needed: set[int]) -> bool:
+        """Whether an answer uses the environment or a variable that the lesson's statement does."""
+        for each in (self.script.statements[place] for place in needed):
+            if _READS_ENVIRONMENT.search(each.source) and _READS_ENVIRONMENT.search(ours.source):
+                return True
+            is_data = not each.is_import and not isinstance(each.node, Definition)
+            if is_data and each.names.bound & ours.names.now:
+                return True
+        return False
+
+    def _effect(self, statement: Statement) -> str:
+        if _BARE_MAGIC.match(statement.source):
+            return statement.source
+        for code in self._run_by(statement):
+            imported = self.imported | _imports(code)
+            for name in _parameters(code):
+                imported.pop(name, None)
+            for node in _walk(code, into_functions=code is not statement.node):
+                if _lasts(node, imported):
+                    return _as_written(node)
+        return ""
+
+    def _run_by(self, statement: Statement) -> Iterator[ast.stmt]:
+        """The statement, and the learner's functions and classes that it may call."""
+        if not statement.node:
+            return
+        yield statement.node
+        if "check" in statement.names.now:  # which the grader does for itself
+            return
+        pending, seen = sorted(statement.names.now), set()
+        while pending:
+            for place in self.script.binders(pending.pop()):
+                each = self.script.statements[place]
+                if place in seen or self._is_ours(place) or not isinstance(each.node, Definition):
+                    continue
+                seen.add(place)
+                pending += sorted(each.names.now | each.names.later)
+                yield each.node
+
+
+def _lasts(node: ast.AST, imported: dict[str, str]) -> bool:
+    match node:
+        case ast.Call():
+            return _is_lasting_call(node, imported)
+        case ast.Attribute() | ast.Subscript() if not isinstance(node.ctx, ast.Load):
+            return _is_changeable(node, imported) or binds_unseen(node)
+        case ast.AugAssign(target=ast.Name(id=name)):
+            return name in imported
+        case ast.Assign(value=ast.Name() | ast.Attribute() as value):  # to change by another name
+            return _path(value, imported) in ("os.environ", "sys.path", "sys.modules")
+        case ast.Expr(value=ast.Call() as call) | ast.Expr(value=ast.Await(ast.Call() as call)):
+            # Its value is dropped, so it is called for an effect.
+            path = _path(call.func, imported)
+            return binds_unseen(call.func) or bool(path and not _IDLE_MODULES.match(path))
+    return False
+
+
+def _is_lasting_call(call: ast.Call, imported: dict[str, str]) -> bool:
+    path = _path(call.func, imported)
+    name = (path or ast.unparse(call.func)).rpartition(".")[2]
+    given = [*call.args, *(keyword.value for keyword in call.keywords)]
+    texts = [str(each.value) for each in given if isinstance(each, ast.Constant)]
+    if name in ("run_line_magic", "run_cell_magic") and texts:
+        return texts[0] not in _IDLE_MAGICS and texts[1:] != ["mcp_lab"]
+    if name == "open":
+        return any(map(_WRITING_MODE.fullmatch, texts))
+    if name in ("setattr", "delattr") and call.args:
+        return _is_changeable(call.args[0], imported)
+    if _LASTING.fullmatch(name) or path.startswith("subprocess."):
+        return True
+    changes = root(call) in names_in(ast.Call(call.func, [], [])).changed
+    return changes and _is_changeable(call.func, imported)
+
+
+def _is_changeable(target: ast.expr, imported: dict[str, str]) -> bool:
+    """Whether it is in an imported module. To have bent the checks is no excuse."""
+    path = _path(target, imported)
+    return bool(path) and not internals_named(ast.Constant(path))
+
+
+def _path(node: ast.expr, imported: dict[str, str]) -> str:
+    """The full dotted name of something that was imported, or nothing."""
+    match node:
+        case ast.Name():
+            return imported.get(node.id, "")
+        case ast.Attribute():
+            owner = _path(node.value, imported)
+            return owner and f"{owner}.{node.attr}"
+        case ast.Subscript(value=inner) | ast.Call(func=inner):
+            return _path(inner, imported)
+    return ""
+
+
+@lru_cache(maxsize=4096)  # most statements of a class are the lesson's own
+def _imports(code: ast.AST) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for node in ast.walk(code):
+        if isinstance(node, ast.ImportFrom):
+            found |= {bound_by(alias): f"{node.module}.{alias.name}" for alias in node.names}
+        elif isinstance(node, ast.Import):
+            for alias in node.names:
+                found[bound_by(alias)] = alias.name if alias.asname else bound_by(alias)
+    return found
+
+
+def _parameters(code: ast.AST) -> list[str]:
+    return [node.arg for node in ast.walk(code) if isinstance(node, ast.arg)]
+
+
+def _walk(code: ast.AST, *, into_functions: bool) -> Iterator[ast.AST]:
+    yield code
+    if into_functions or not isinstance(code, Function | ast.Lambda):
+        for child in ast.iter_child_nodes(code):
+            yield from _walk(child, into_functions=into_functions)
+
+
+def _as_written(node: ast.AST) -> str:
+    match node:
+        case ast.Call(
+            func=ast.Attribute(attr="run_line_magic" | "run_cell_magic" | "system" as method),
+            args=[ast.Constant(value=first), *_],
+        ) if root(node) == "get_ipython":
+            return {"run_line_magic": "%", "run_cell_magic": "%%"}.get(method, "!") + str(first)
+    return ast.unparse(node)

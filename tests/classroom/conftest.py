@@ -1,8 +1,0 @@
-import pytest
-
-from tests.classroom.course import Course
-
-
-@pytest.fixture
-def course(tmp_path, monkeypatch):
-    return Course(tmp_path, monkeypatch)

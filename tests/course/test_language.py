@@ -1,0 +1,100 @@
+"""A working folder in another language, with a made-up catalog."""
+
+import json
+
+import pytest
+from babel.messages import Catalog
+
+from mcp_lab.course.editions import older_wordings
+from mcp_lab.course.notes import TEXTS
+from mcp_lab.notebook import language
+from scripts.translation import catalogs
+from tests.course.course import read, run, text
+
+TASK, STARTER = "### Exercise 42.1: Sit\n\nMake it sit.", 'sit = 0\nawait check("42.1", sit)'
+ANSWER = STARTER.replace("0", "'mine'")
+PUPPISH = {
+    "42": {"Title": "# 汪", TASK: "### 汪 42.1\n\n汪汪。", "x = 1": "never", "Fuzzy": "# 呜"},
+    "docs": {"A page.": "一页。"},
+    "ui": {"Sit": "坐", "{n} dogs": "{n} 只狗", TEXTS["both"]: "都改了"},
+}
+TITLE, TRANSLATED_TASK = PUPPISH["42"]["Title"], PUPPISH["42"][TASK]
+
+
+@pytest.fixture(autouse=True)
+def locales(course, tmp_path, monkeypatch):
+    monkeypatch.setattr(language, "LOCALES", tmp_path / "locales")
+    for name, entries in PUPPISH.items():
+        catalog = Catalog("zh_CN", fuzzy=False)
+        for english, translation in entries.items():
+            catalog.add(english, translation, flags=["fuzzy"] * (english == "Fuzzy"))
+        catalogs.save("zh", name, catalog)
+    file = catalogs.path("zh", "42")
+    file.write_bytes(file.read_text("utf-8").replace("\n", "\r\n").encode("utf-8-sig"))
+    course.publish("Title", "x = 1", "Fuzzy", "Missing", TASK, STARTER)
+    for name in ("cheat-sheet.md", "reference.md"):
+        (course.docs / name).write_text("A page.\n\nMore.\n")
+
+
+@pytest.mark.parametrize("name", ["zh", " ZH", "zh-CN", "zh_cn"])
+def test_prose_is_translated_or_falls_back_and_the_folder_remembers(course, name):
+    course.init("--lang", name)
+    assert "up to date" in course.init()
+    assert course.shown() == [TITLE, "x = 1", "Fuzzy", "Missing", TRANSLATED_TASK, STARTER]
+    assert (course.work / "docs" / "cheat-sheet.md").read_text("utf-8") == "一页。\n\nMore.\n"
+    assert (course.work / "docs" / "reference.md").read_text("utf-8") == "A page.\n\nMore.\n"
+
+
+def test_an_unknown_language_makes_nothing(course):
+    result = run("init", course.work, "--lang", "../tlh")
+    assert result.exit_code == 2 and "Choose from: en, zh" in result.output
+    assert not course.work.exists()
+
+
+def test_there_and_back_keeps_answers_and_rewords_no_task(course):
+    course.init()
+    course.save("Title", "x = 1", "mine", TASK, (STARTER, ANSWER))
+    course.init("--lang", "zh")
+    assert course.shown() == [TITLE, "x = 1", "mine", TRANSLATED_TASK, ANSWER]
+    assert older_wordings(read(course.file), "42") == set()
+    course.init("--lang", "en")
+    assert course.shown() == ["Title", "x = 1", "mine", TASK, ANSWER]
+    assert (course.work / "docs" / "cheat-sheet.md").read_text() == "A page.\n\nMore.\n"
+
+
+def test_prose_that_was_edited_stays_beside_its_translation(course):
+    course.init()
+    course.save(("Title", "Title, and my note"), "x = 1")
+    course.init("--lang", "zh")
+    assert course.shown() == ["Title, and my note", "<both>", TITLE, "x = 1"]
+    assert "都改了" in text(read(course.file)["cells"][1])
+
+
+def test_reset_keeps_the_language(course):
+    course.init("--lang", "zh")
+    fresh = course.file.read_bytes()
+    course.save("mine")
+    run("reset", "42", "--dir", course.work)
+    assert course.file.read_bytes() == fresh
+
+
+def test_the_variable_chooses_only_for_a_new_folder(course, monkeypatch):
+    monkeypatch.setenv("MCP_LAB_LANG", "zh")
+    course.init()
+    assert course.shown()[0] == TITLE
+    course.init("--lang", "en")
+    course.init()
+    assert course.shown()[0] == "Title"
+
+
+def test_a_kernel_speaks_its_folders_language_wherever_it_wanders(course, monkeypatch, tmp_path):
+    course.init("--lang", "zh")
+    monkeypatch.chdir(tmp_path)
+    assert language._("Sit") == "Sit"
+    monkeypatch.chdir(course.work / "docs")
+    assert language._("Sit") == "坐"
+    assert language.ngettext("One dog", "{n} dogs", 2) == "{n} 只狗"
+    monkeypatch.setenv("MCP_LAB_PROGRESS", str(course.work / "mcp-lab-progress.json"))
+    monkeypatch.chdir(tmp_path)
+    assert language._("Sit") == "坐"
+    assert json.loads((course.work / language.FOLDER_RECORD).read_bytes())["format"] == 1
