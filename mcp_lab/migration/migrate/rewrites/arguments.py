@@ -4,11 +4,10 @@ import ast
 import re
 from collections import Counter
 
-from mcp_lab.migration.audit.answers import name_of
 from mcp_lab.migration.audit.facts import Module
 from mcp_lab.migration.audit.sdk.signatures import parameter_names
 from mcp_lab.migration.audit.sdk.timeouts import is_timedelta
-from mcp_lab.migration.audit.tree import Site
+from mcp_lab.migration.audit.tree import Site, name_of
 from mcp_lab.migration.changes import ATTRIBUTES, KEYWORDS
 from mcp_lab.migration.migrate.draft import arguments
 from mcp_lab.migration.migrate.rewrites.inline import in_place_of

@@ -3,10 +3,9 @@
 import ast
 from collections import defaultdict
 
-from mcp_lab.migration.audit.answers import name_of
 from mcp_lab.migration.audit.api import HANDLER_DECORATORS
 from mcp_lab.migration.audit.facts import Module
-from mcp_lab.migration.audit.tree import Function, Site, Tree, parameters
+from mcp_lab.migration.audit.tree import Function, Site, Tree, name_of, parameters
 from mcp_lab.migration.migrate.work import Editor, Work
 
 LOW_LEVEL = "mcp.server.ServerRequestContext"

@@ -5,11 +5,11 @@ import re
 from collections import Counter
 from typing import cast
 
-from mcp_lab.migration.audit.answers import name_of
 from mcp_lab.migration.audit.facts import Module
 from mcp_lab.migration.audit.marks import comment_for, line_to_mark
 from mcp_lab.migration.audit.sdk.dumps import Contents
 from mcp_lab.migration.audit.sdk.fields import can_ask_twice, is_message, is_on_2x
+from mcp_lab.migration.audit.tree import name_of
 from mcp_lab.migration.changes import FIELDS
 from mcp_lab.migration.migrate.rewrites.inline import in_place_of, quote_at
 from mcp_lab.migration.migrate.work import Editor, Work

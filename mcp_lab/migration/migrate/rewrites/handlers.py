@@ -10,10 +10,9 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import count
 
-from mcp_lab.migration.audit.answers import name_of
 from mcp_lab.migration.audit.facts import Module
 from mcp_lab.migration.audit.sdk.low_level import DECORATORS, constructions
-from mcp_lab.migration.audit.tree import Function, Site, Tree, keyword, parameters
+from mcp_lab.migration.audit.tree import Function, Site, Tree, keyword, name_of, parameters
 from mcp_lab.migration.migrate.rewrites import context
 from mcp_lab.migration.migrate.rewrites.adapters import Needs, Writer
 from mcp_lab.migration.migrate.rewrites.shapes import UNKNOWN, definition, is_fixed_listing, shapes

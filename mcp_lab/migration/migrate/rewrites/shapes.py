@@ -3,8 +3,7 @@
 import ast
 import re
 
-from mcp_lab.migration.audit.answers import name_of
-from mcp_lab.migration.audit.tree import Function, Tree, always_leaves, own_nodes
+from mcp_lab.migration.audit.tree import Function, Tree, always_leaves, name_of, own_nodes
 
 MAX_DEPTH = 4
 UNKNOWN = "unknown"

@@ -9,11 +9,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from mcp_lab.migration.audit.answers import name_of
 from mcp_lab.migration.audit.facts import Attribute, Module
 from mcp_lab.migration.audit.sdk.signatures import shows_all_keys, spread_options, written_keys
 from mcp_lab.migration.audit.sdk.timeouts import is_plain_name
-from mcp_lab.migration.audit.tree import Comprehension, Site, Tree, keyword
+from mcp_lab.migration.audit.tree import Comprehension, Site, Tree, keyword, name_of
 from mcp_lab.migration.audit.values import Package
 from mcp_lab.migration.migrate.rewrites.inline import quote_at
 from mcp_lab.migration.migrate.work import Editor, Work
