@@ -13,8 +13,11 @@ def bypass_variables(host: str = LOOPBACK) -> dict[str, str]:
     if host not in exempt and "*" not in exempt:
         exempt.append(host)
     # On macOS and Windows one variable hides all the system's settings, so those are written too.
-    system = {} if getproxies_environment() else proxies
-    return {f"{key}_proxy": value for key, value in {**system, "no": ",".join(exempt)}.items()}
+    variables = {}
+    if not getproxies_environment():
+        variables = {f"{scheme}_proxy": address for scheme, address in proxies.items()}
+    variables["no_proxy"] = ",".join(exempt)
+    return variables
 
 
 def bypass(host: str = LOOPBACK) -> None:

@@ -23,7 +23,7 @@ CallTool = Callable[[str, dict[str, Any]], Awaitable[types.CallToolResult]]
 Params = TypeVar("Params", bound=BaseModel)
 
 
-class _Hello(BaseModel):
+class _InitializeParams(BaseModel):
     appInfo: types.Implementation
     appCapabilities: dict[str, Any]
 
@@ -46,7 +46,9 @@ class Bridge:
     model_context: dict[str, Any] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
-        self._greeted = self._ready = self._closing = False
+        self._greeted = False  # ui/initialize is answered, and the app has yet to confirm it
+        self._ready = False  # the handshake is complete
+        self._closing = False
         self._waiting: dict[str, anyio.CancelScope] = {}
         self._one_at_a_time = anyio.Lock()
         self._torn_down = anyio.Event()
@@ -65,7 +67,7 @@ class Bridge:
                     case types.JSONRPCRequest() as request:
                         self._answer(request)
                     case types.JSONRPCNotification() as notification:
-                        self._hear(notification)
+                        self._on_notification(notification)
                     case types.JSONRPCResponse() | types.JSONRPCError() if self._closing:
                         self._torn_down.set()
 
@@ -78,7 +80,7 @@ class Bridge:
             with anyio.move_on_after(TEARDOWN_SECONDS):
                 await self._torn_down.wait()
 
-    def _hear(self, notification: types.JSONRPCNotification) -> None:
+    def _on_notification(self, notification: types.JSONRPCNotification) -> None:
         if notification.method == "notifications/cancelled":
             self._withdraw(str((notification.params or {}).get("requestId")))
         elif notification.method == "ui/notifications/initialized" and self._greeted:
@@ -96,11 +98,11 @@ class Bridge:
     def _result_of(self, request: types.JSONRPCRequest) -> dict[str, Any]:
         match request.method:
             case "ui/initialize":
-                _params(_Hello, request)
+                _params(_InitializeParams, request)
                 # A browser reloads a frame that it moves, and the new page counts its ids from 1.
                 self._withdraw(*self._waiting)
                 self._greeted, self._ready = True, False
-                return self._greeting()
+                return self._initialize_result()
             case "ping":
                 return {}
             case "ui/request-display-mode":
@@ -114,7 +116,7 @@ class Bridge:
                 return {}
         raise MCPError(types.METHOD_NOT_FOUND, "This host does not offer that method to an app")
 
-    def _greeting(self) -> dict[str, Any]:
+    def _initialize_result(self) -> dict[str, Any]:
         return {
             "protocolVersion": PROTOCOL_VERSION,
             "hostInfo": {"name": "MCP Lab", "version": "1"},

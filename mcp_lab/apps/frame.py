@@ -15,7 +15,7 @@ from mcp_lab.apps.page import Page
 from mcp_lab.apps.visit import Visit
 from mcp_lab.host.pages import pages
 from mcp_lab.host.panel import frame
-from mcp_lab.host.person import LOOK_SECONDS
+from mcp_lab.host.person import POLL_SECONDS
 from mcp_lab.host.waiting import Waiting
 from mcp_lab.notebook import patches
 from mcp_lab.notebook.html import render
@@ -37,10 +37,11 @@ class AppPanel:
     def __init__(self, page: Page, network: bool, on_message: Callable[[str], object]) -> None:
         patches.acknowledge_widget_changes()
         patches.wake_for_interrupts(get_ipython())
-        self._loop, self._request = asyncio.get_running_loop(), pages().message()
+        self._loop = asyncio.get_running_loop()
+        self._request = pages().message()
         self._ended: asyncio.Future[tuple[str, patches.Message]] = self._loop.create_future()
         self._on_message = on_message
-        self._sequel: widgets.Widget | None = None
+        self._later_outputs: widgets.Widget | None = None
         proxy = render("apps/proxy.html", policy=page.policy(network=network))
         label = _("A server's app")
         self._sandbox = Sandbox(
@@ -63,16 +64,16 @@ class AppPanel:
     async def ended(self) -> str:
         """Wait for the app to end, and say how: "closed", "lost" or "flood"."""
         while not self._ended.done():
-            await asyncio.wait([self._ended], timeout=LOOK_SECONDS)
+            await asyncio.wait([self._ended], timeout=POLL_SECONDS)
             if not self._ended.done() and pages().question_is_lost(self._request):
                 return "lost"
         ending, message = self._ended.result()
-        self._sequel = pages().follow(self._request, message)
+        self._later_outputs = pages().follow(self._request, message)
         return ending
 
     def leave(self, visit: Visit) -> None:
         bundle = {"text/plain": repr(visit), "text/html": visit._repr_html_()}
-        self._waiting.end(bundle, self._sequel)
+        self._waiting.end(bundle, self._later_outputs)
 
     def _from_browser(self, event: dict[str, Any]) -> None:
         # JupyterLab can deliver a widget's messages on a thread other than the cell's.

@@ -86,7 +86,11 @@ class Page:
             "form-action": [],
             "base-uri": [],
         }
-        return "; ".join(" ".join([name, *(to or ["'none'"])]) for name, to in rules.items())
+        directives = []
+        for name, sources in rules.items():
+            allowed = " ".join(sources) or "'none'"
+            directives.append(f"{name} {allowed}")
+        return "; ".join(directives)
 
 
 def _decode(contents: types.BlobResourceContents) -> str:
@@ -97,8 +101,11 @@ def _decode(contents: types.BlobResourceContents) -> str:
 
 
 def _declared(ui: object) -> ResourceCsp:
+    csp = ui  # if it is no object, the validation refuses it
+    if isinstance(ui, dict):
+        csp = ui.get("csp") or {}
     try:
-        return ResourceCsp.model_validate(ui.get("csp") or {} if isinstance(ui, dict) else ui)
+        return ResourceCsp.model_validate(csp)
     except ValidationError as error:
         raise BadPage("The page's _meta.ui.csp should hold lists of origins.") from error
 

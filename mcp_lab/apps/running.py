@@ -14,7 +14,7 @@ from mcp import types
 from mcp_lab.apps.bridge import Bridge, CallTool
 from mcp_lab.apps.page import Page
 from mcp_lab.apps.samples import photograph
-from mcp_lab.apps.understudy import Request, Understudy
+from mcp_lab.apps.scripted_app import Request, ScriptedApp
 from mcp_lab.apps.visit import Visit
 from mcp_lab.host import kernel
 from mcp_lab.wire import Wire
@@ -65,11 +65,12 @@ async def _run_script(page: Page, new_bridge: NewBridge, requests: Iterable[Requ
     to_host, from_app = anyio.create_memory_object_stream[str](math.inf)
     to_app, from_host = anyio.create_memory_object_stream[str](math.inf)
     with to_host, from_app, to_app, from_host:
-        bridge, script = new_bridge(to_app.send_nowait), Understudy(to_host.send_nowait, from_host)
+        bridge = new_bridge(to_app.send_nowait)
+        script = ScriptedApp(to_host.send_nowait, from_host)
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(bridge.serve, from_app)
             await script.play(requests)
-            tasks.start_soon(script.bow_out)
+            tasks.start_soon(script.acknowledge_teardown)
             await bridge.tear_down()
             tasks.cancel_scope.cancel()
     visit.model_context = bridge.model_context
@@ -80,7 +81,8 @@ async def _run_live(page: Page, new_bridge: NewBridge, network: bool) -> Visit:
     from mcp_lab.apps.frame import AppPanel
 
     to_host, from_app = anyio.create_memory_object_stream[str](math.inf)
-    visit, panel = Visit(page), AppPanel(page, network, partial(_offer, to_host))
+    visit = Visit(page)
+    panel = AppPanel(page, network, partial(_send_unless_closed, to_host))
     bridge = new_bridge(panel.send)
     try:
         with to_host, from_app:
@@ -96,6 +98,6 @@ async def _run_live(page: Page, new_bridge: NewBridge, network: bool) -> Visit:
     return visit
 
 
-def _offer(stream: MemoryObjectSendStream[str], text: str) -> None:
+def _send_unless_closed(stream: MemoryObjectSendStream[str], text: str) -> None:
     with suppress(anyio.ClosedResourceError):  # it was on its way when the app closed
         stream.send_nowait(text)

@@ -104,6 +104,7 @@ def read(
 
 
 def _value(field: Field, value: Any) -> Any:
+    """The value to send, or `None` to leave the field out."""
     if isinstance(value, str) and (field.shape == "number" or field.example):
         value = value.strip()
     if field.shape == "boolean" and value is None and field.required:
@@ -115,14 +116,19 @@ def _value(field: Field, value: Any) -> Any:
             return None
         if field.shape == "choices":
             value = []
-        elif (
-            not cleared or field.shape in ("number", "choice") or (field.required and field.default)
-        ):
+        elif not (cleared and _may_be_cleared(field)):
             raise _Invalid(_("This needs a value."))
     if field.shape == "number":
         value = _number(value)
     _check(field, value)
     return value
+
+
+def _may_be_cleared(field: Field) -> bool:
+    """Whether empty text can be sent in place of the field's default."""
+    if field.shape in ("number", "choice"):
+        return False
+    return not (field.required and field.default)
 
 
 def _check(field: Field, value: Any) -> None:
@@ -144,7 +150,8 @@ def _check(field: Field, value: Any) -> None:
         return
     if rules.get("format") == "email" and not EMAIL.fullmatch(value):
         raise _Invalid(_("Write it like {example}").format(example=field.example))
-    if pattern and (matches := matcher(pattern)) and not matches(value):
+    matches = matcher(pattern) if pattern else None
+    if matches and not matches(value):
         raise _Invalid(_(LIMITS["pattern"]).format(pattern))
 
 
@@ -167,4 +174,6 @@ def shown(field: Field, value: Any) -> str:
         return listed(field.options[each] for each in value or ())
     if field.shape == "boolean" and value is not None:
         return _("yes") if value else _("no")
-    return value if isinstance(value, str) else "" if value is None else json.dumps(value)
+    if value is None:
+        return ""
+    return value if isinstance(value, str) else json.dumps(value)

@@ -15,6 +15,7 @@ from mcp_lab.host.roots import Roots
 from mcp_lab.host.schemas import UnsupportedForm, from_schema
 from mcp_lab.host.script import Press
 from mcp_lab.models import Model, ModelError, available_models, choose_model
+from mcp_lab.models.catalog import Reply
 from mcp_lab.notebook.language import _
 
 REFUSED = -1  # the specification's code for a sampling request that the person rejects
@@ -79,7 +80,21 @@ class Host:
         if answer.button != question.yes:
             return types.ErrorData(code=REFUSED, message="User rejected sampling request")
 
-        params = sampling.edit_prompt(params, answer.values)
+        reply = await self._call_within_budget(model, sampling.edit_prompt(params, answer.values))
+
+        facts = {_("Model"): reply.result.model, _("Stop reason"): str(reply.result.stop_reason)}
+        fields = sampling.reply_fields(reply.result)
+        title = _("Send this answer to {server}?").format(server=server)
+        question = Question("reply", title, "", facts, fields)
+        answer = await self._ask(question)
+        if answer.button != question.yes:
+            return types.ErrorData(code=REFUSED, message="User rejected the model's answer")
+        return sampling.edit_reply(reply.result, answer.values)
+
+    async def _call_within_budget(
+        self, model: Model, params: types.CreateMessageRequestParams
+    ) -> Reply:
+        """Reserve the most that the call can cost, and then charge what it did cost."""
         prompt_tokens = sampling.estimate_tokens(params)
         params.max_tokens = self.budget.reserve(prompt_tokens, params.max_tokens)
         reserved = prompt_tokens + params.max_tokens
@@ -93,15 +108,7 @@ class Host:
             raise
         finally:
             self.budget.settle(reserved, used)
-
-        facts = {_("Model"): reply.result.model, _("Stop reason"): str(reply.result.stop_reason)}
-        fields = sampling.reply_fields(reply.result)
-        title = _("Send this answer to {server}?").format(server=server)
-        question = Question("reply", title, "", facts, fields)
-        answer = await self._ask(question)
-        if answer.button != question.yes:
-            return types.ErrorData(code=REFUSED, message="User rejected the model's answer")
-        return sampling.edit_reply(reply.result, answer.values)
+        return reply
 
     async def elicit(
         self, context: ClientRequestContext, params: types.ElicitRequestParams

@@ -27,7 +27,7 @@ OUTPUT_FIELDS = {
 
 
 @dataclass
-class Detour:
+class Redirect:
     """Shows the outputs that are addressed to a page that is gone, in a panel on its successor."""
 
     page: str
@@ -46,7 +46,8 @@ class Detour:
         elif kind in OUTPUT_FIELDS:
             if display_id:
                 self._places[display_id] = len(outputs)
-            outputs.append({"output_type": kind} | {n: content[n] for n in OUTPUT_FIELDS[kind]})
+            fields = {name: content[name] for name in OUTPUT_FIELDS[kind]}
+            outputs.append({"output_type": kind, **fields})
         else:
             return
         self.widget.outputs = tuple(outputs)
@@ -56,12 +57,12 @@ class Pages:
     def __init__(self, shell: Any) -> None:
         self._kernel = shell.kernel
         self._queue = patches.watch_the_queue(shell.kernel)
-        self._detours: dict[str, Detour] = {}
-        self._to_tell: str | None = None
+        self._redirects: dict[str, Redirect] = {}
+        self._request_to_notify: str | None = None
         # An error that nobody can see must not cancel the cell that the person has just run.
         patches.keep_the_queue(shell.kernel, lambda: bool(self._successor(self.message())))
         patches.overhear_outputs(shell.kernel, self._reroute)
-        shell.events.register("pre_run_cell", self._tell)
+        shell.events.register("pre_run_cell", self._before_cell)
 
     def message(self) -> Message:
         """The message being handled: a request to run a cell, or a click."""
@@ -72,42 +73,45 @@ class Pages:
         """Whether the person has moved on from a panel that this request shows, or would show."""
         later = self._successor(request)
         if later and self._page(later) != self._page(request):
-            self._to_tell = later["header"]["msg_id"]
+            self._request_to_notify = later["header"]["msg_id"]
         return later is not None
 
     def follow(self, request: Message, click: Message) -> widgets.Output | None:
         """Send a request's outputs to the page of this click. Returns any widget that must show."""
-        started_on, page = request["header"]["session"], click["header"]["session"]
-        if started_on in self._detours:
-            self._detours[started_on].page = page
+        started_on = request["header"]["session"]
+        page = click["header"]["session"]
+        if started_on in self._redirects:
+            self._redirects[started_on].page = page
         elif page != started_on:
-            self._detours[started_on] = Detour(page, _cell(request), set(self._queue))
-            return self._detours[started_on].widget
+            self._redirects[started_on] = Redirect(page, _cell(request), set(self._queue))
+            return self._redirects[started_on].widget
         return None
 
     def _successor(self, request: Message) -> Message | None:
         """A queued request that comes from another page, or that has wiped this one's outputs."""
-        detour = self._detours.get(request["header"]["session"])
-        shown_in = {_cell(request), detour.cell if detour else None}
-        for later in filter(_cell, list(self._queue.values())):
+        redirect = self._redirects.get(request["header"]["session"])
+        shown_in = {_cell(request), redirect.cell if redirect else None}
+        for later in list(self._queue.values()):
+            if not _cell(later):
+                continue  # the front end runs code of its own, which belongs to no cell
             if self._page(later) != self._page(request) or _cell(later) in shown_in:
                 return later
         return None
 
     def _page(self, message: Message) -> str:
         page: str = message["header"]["session"]
-        return self._detours[page].page if page in self._detours else page
+        return self._redirects[page].page if page in self._redirects else page
 
     def _reroute(self, output: Message) -> None:
-        if detour := self._detours.get(output["parent_header"].get("session")):
-            detour.take(output["header"]["msg_type"], output["content"])
+        if redirect := self._redirects.get(output["parent_header"].get("session")):
+            redirect.take(output["header"]["msg_type"], output["content"])
 
-    def _tell(self, cell: object) -> None:
+    def _before_cell(self, cell: object) -> None:
         header = self.message()["header"]
-        detour = self._detours.get(header["session"])
-        if detour and header["msg_id"] not in detour.requests:
-            del self._detours[header["session"]]  # that page is not gone: it is a second tab
-        if self._to_tell == header["msg_id"]:
+        redirect = self._redirects.get(header["session"])
+        if redirect and header["msg_id"] not in redirect.requests:
+            del self._redirects[header["session"]]  # that page is not gone: it is a second tab
+        if self._request_to_notify == header["msg_id"]:
             text = _("A question was still waiting when this page was reloaded. It counted as no.")
             display(notice(text), raw=True)
 

@@ -18,7 +18,7 @@ from mcp_lab.notebook import patches
 from mcp_lab.notebook.html import notice
 from mcp_lab.notebook.language import _
 
-LOOK_SECONDS = 0.2
+POLL_SECONDS = 0.2
 """How often a waiting panel looks whether the person has moved on."""
 
 
@@ -56,7 +56,8 @@ class Person:
 
         patches.acknowledge_widget_changes()
         patches.wake_for_interrupts(get_ipython())
-        loop, request = asyncio.get_running_loop(), pages().message()
+        loop = asyncio.get_running_loop()
+        request = pages().message()
         clicked: asyncio.Future[tuple[Answer, patches.Message]] = loop.create_future()
 
         def settle(answer: Answer, click: patches.Message) -> None:
@@ -67,20 +68,24 @@ class Person:
             question, lambda answer: loop.call_soon_threadsafe(settle, answer, pages().message())
         )
         waiting = Waiting(panel.widget, question.title)
-        record, sequel = Record(question, None, "withdrawn"), None
+        record = Record(question, None, "withdrawn")
+        later_outputs = None
         try:
             while not clicked.done():
-                await asyncio.wait([clicked], timeout=LOOK_SECONDS)
+                await asyncio.wait([clicked], timeout=POLL_SECONDS)
                 if not clicked.done() and (pages().question_is_lost(request) or waiting.erased):
                     record = Record(question, None, "lost")
                     if waiting.erased:
                         display(record)
                     return None
             answer, click = clicked.result()
-            record, sequel = Record(question, answer, "person"), pages().follow(request, click)
+            record = Record(question, answer, "person")
+            later_outputs = pages().follow(request, click)
             return answer
         finally:
-            waiting.end({"text/plain": repr(record), "text/html": record._repr_html_()}, sequel)
+            waiting.end(
+                {"text/plain": repr(record), "text/html": record._repr_html_()}, later_outputs
+            )
 
     @contextmanager
     def waiting_for(self, model: str) -> Iterator[None]:

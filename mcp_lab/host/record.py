@@ -54,5 +54,8 @@ class Record:
         # A form that was turned down sent nothing, so it has no values to show.
         sent_nothing = self.question.kind == "form" and not self.consented
         fields = () if sent_nothing else self.question.fields
-        rows = [(field, shown(field, self._value(field))) for field in fields]
-        return render("host/record.html", record=self, rows=[row for row in rows if row[1]])
+        rows = []
+        for field in fields:
+            if text := shown(field, self._value(field)):
+                rows.append((field, text))
+        return render("host/record.html", record=self, rows=rows)

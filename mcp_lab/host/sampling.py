@@ -56,31 +56,34 @@ def estimate_tokens(params: types.CreateMessageRequestParams) -> int:
     # In English, since the estimate reaches the wire, which is the same in every language.
     texts = [str(field.default) for field in prompt_fields(params, 1, ENGLISH)]
     size = sum(len(text.encode("utf-8", "replace")) for text in texts) // CHARACTERS_PER_TOKEN
-    blocks = [block for each in params.messages for name, block in _named("", each.content)]
-    attachments = [b for b in blocks if isinstance(b, types.ImageContent | types.AudioContent)]
-    return size + TOKENS_PER_ATTACHMENT * len(attachments)
+    for message in params.messages:
+        for _name, block in _named_blocks("", message.content):
+            if isinstance(block, types.ImageContent | types.AudioContent):
+                size += TOKENS_PER_ATTACHMENT
+    return size
 
 
-def _named(name: str, content: Any) -> Iterator[tuple[str, Any]]:
+def _named_blocks(name: str, content: Any) -> Iterator[tuple[str, Any]]:
     """Each block of some content, those inside tool results included, with its field's name."""
     for number, block in enumerate(content if isinstance(content, Sequence) else [content], 1):
         block_name = name if number == 1 else f"{name}_{number}"
         yield block_name, block
         if isinstance(block, types.ToolResultContent):
-            yield from _named(f"{block_name}_result", block.content)
+            yield from _named_blocks(f"{block_name}_result", block.content)
 
 
 def _block_fields(name: str, title: str, content: Any, language: str | None = None) -> list[Field]:
-    return [
-        Field(block_name, title, "text", block.text, required=True)
-        if isinstance(block, types.TextContent)
-        else Field(block_name, title, "fixed", _describe(block, language))
-        for block_name, block in _named(name, content)
-    ]
+    fields = []
+    for block_name, block in _named_blocks(name, content):
+        if isinstance(block, types.TextContent):
+            fields.append(Field(block_name, title, "text", block.text, required=True))
+        else:
+            fields.append(Field(block_name, title, "fixed", _describe(block, language)))
+    return fields
 
 
 def _write_back(name: str, content: Any, values: Mapping[str, Any]) -> None:
-    for block_name, block in _named(name, content):
+    for block_name, block in _named_blocks(name, content):
         if isinstance(block, types.TextContent):
             block.text = values[block_name]
 

@@ -56,30 +56,37 @@ def _field(name: str, spec: Any, required: bool, schema: Mapping[str, Any]) -> F
     return Field(name, title, shape, spec.get("default"), required, description, rules, options)
 
 
-def _unwrap(spec: Any, schema: Mapping[str, Any]) -> dict[str, Any]:
+def _unwrap(wrapped: Any, schema: Mapping[str, Any]) -> dict[str, Any]:
     """A field's own rules, out of the references and the "or null" that pydantic puts around them.
 
-    A reference is looked up in the schema's own definitions, and never fetched.
+    Each `[one] = ...` raises `ValueError` if there are several, since a field has only one type.
     """
-    spec = {**spec}
+    spec: dict[str, Any] = {**wrapped}
     for _ in range(MOST_WRAPPERS):
         if isinstance(spec.get("type"), list):
             [spec["type"]] = [each for each in spec["type"] if each != "null"]
         if "$ref" in spec:
-            root, section, name = spec.pop("$ref").split("/")
-            spec = {"#": schema}[root][section][name] | spec
+            inner = _definition(spec.pop("$ref"), schema)
         elif "allOf" in spec:
             [inner] = spec.pop("allOf")
-            spec = inner | spec
-        elif (key := "oneOf" if "oneOf" in spec else "anyOf") in spec:
+        elif "oneOf" in spec or "anyOf" in spec:
+            key = "oneOf" if "oneOf" in spec else "anyOf"
             spec[key] = [each for each in spec[key] if each.get("type") != "null"]
             if all("const" in each for each in spec[key]):
-                return spec  # type: ignore[no-any-return]
+                return spec  # these are the options of a choice
             [inner] = spec.pop(key)
-            spec = inner | spec
         else:
-            return spec  # type: ignore[no-any-return]
+            return spec
+        spec = inner | spec
     raise ValueError("the references go round in a circle")
+
+
+def _definition(reference: str, schema: Mapping[str, Any]) -> Any:
+    """What a reference such as "#/$defs/Color" names in the schema. Nothing is ever fetched."""
+    document, section, name = reference.split("/")
+    if document != "#":
+        raise ValueError("the reference leads out of the schema")
+    return schema[section][name]
 
 
 def _shape(spec: Mapping[str, Any]) -> tuple[Shape, dict[Any, str]]:

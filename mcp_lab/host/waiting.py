@@ -18,13 +18,13 @@ class Waiting:
         """Whether the person has cleared its output, or deleted its cell."""
         return self._script.erased
 
-    def end(self, bundle: dict[str, str], sequel: widgets.Widget | None = None) -> None:
+    def end(self, bundle: dict[str, str], later_outputs: widgets.Widget | None = None) -> None:
         """Leave `bundle` behind. It outlives the kernel, so a saved notebook still shows it."""
         self._output.update(bundle, raw=True)
         self._stand_in.update({}, raw=True)
         # A page that was reloaded gets neither update, but it may have restored the box.
         parts = self._box.children
         left = widgets.HTML(bundle.get("text/html", ""))
-        self._box.children = [left, sequel] if sequel else [left]
+        self._box.children = [left, later_outputs] if later_outputs else [left]
         for part in parts:
             close_tree(part)

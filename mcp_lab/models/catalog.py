@@ -39,8 +39,10 @@ class Model:
 
     async def create_message(self, params: CreateMessageRequestParams) -> Reply:
         """Answer a sampling request, or raise `ModelError`."""
-        request, offline = to_messages_request(params, self.name), self.name in (THOROUGH, QUICK)
-        async with (offline_client if offline else anthropic_client)() as llm:
+        request = to_messages_request(params, self.name)
+        offline = self.name in (THOROUGH, QUICK)
+        client = offline_client() if offline else anthropic_client()
+        async with client as llm:
             with model_errors():
                 message = await llm.messages.create(**self.thoughts.restored(request))
         usage = message.usage
@@ -76,7 +78,10 @@ def choose_model(models: Sequence[Model], preferences: ModelPreferences | None) 
     """Narrow by the first hint that matches a name, then weigh priorities. Ties go to the first."""
     wishes = preferences or ModelPreferences()
     for hint in wishes.hints or []:
-        if hint.name and (named := [m for m in models if hint.name.lower() in m.name.lower()]):
+        if not hint.name:
+            continue
+        named = [model for model in models if hint.name.lower() in model.name.lower()]
+        if named:
             models = named
             break
 

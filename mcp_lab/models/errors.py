@@ -41,7 +41,8 @@ def _without_keys(text: str) -> str:
     headers = os.environ.get("ANTHROPIC_CUSTOM_HEADERS", "").splitlines()
     keys = [os.environ.get(f"ANTHROPIC_{name}", "") for name in ("API_KEY", "AUTH_TOKEN")]
     keys += [line.partition(":")[2].strip().removeprefix("Bearer ") for line in headers]
-    for key in sorted(filter(None, map(str.strip, keys)), key=len, reverse=True):
+    keys = [key.strip() for key in keys if key.strip()]
+    for key in sorted(keys, key=len, reverse=True):  # longest first, as one may contain another
         text = text.replace(key, "<key>")
     return text
 

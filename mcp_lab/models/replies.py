@@ -21,10 +21,18 @@ async def require_a_message(
         try:
             problem = _problem(http.json())
         except ValueError:
-            problem = {b"": "nothing", b"<": "a web page"}.get(body[:1], "broken or cut-off JSON")
+            problem = _instead_of_json(body)
         if problem:
             raise ModelError(f"The model's endpoint answered with {problem}. {ADVICE}")
     return response
+
+
+def _instead_of_json(body: bytes) -> str:
+    if not body:
+        return "nothing"
+    if body.startswith(b"<"):
+        return "a web page"
+    return "broken or cut-off JSON"
 
 
 def _problem(body: object) -> str:

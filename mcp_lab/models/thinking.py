@@ -32,12 +32,16 @@ class Thoughts:
                 del self._turns[next(iter(self._turns))]
 
     def restored(self, request: Json) -> Json:
+        """The request, with the thinking put back into each turn that it came from."""
         messages = []
         for place, message in enumerate(request["messages"]):
             content = message["content"]
             if original := self._turns.get(_key(request, place, content)):
-                leading = list(takewhile(lambda block: block["type"] in THINKING, original))
-                content = original if _text(original) == _text(content) else leading + content
+                if _text(original) == _text(content):
+                    content = original
+                else:  # the text was edited, so only the thinking that came before it still holds
+                    leading = takewhile(lambda block: block["type"] in THINKING, original)
+                    content = [*leading, *content]
             messages.append(message | {"content": content})
         return request | {"messages": messages}
 

@@ -84,8 +84,13 @@ class _Reporter(logging.Handler):
             drop_groups(cause)
             shell.showtraceback((type(cause), cause, learner_frames(cause)), tb_offset=0)
         hidden = list(dict.fromkeys(self._logged + self._stderr_of_servers(shell)))
-        told = [f"{HEADER}\n{''.join(format_tb(e.__traceback__))}{headline(e)}" for e in failures]
-        found = explain("\n".join(told + [f"{HEADER} on an MCP server\n{text}" for text in hidden]))
+        tracebacks = []
+        for cause in failures:
+            frames = "".join(format_tb(cause.__traceback__))
+            tracebacks.append(f"{HEADER}\n{frames}{headline(cause)}")
+        for server_error in hidden:
+            tracebacks.append(f"{HEADER} on an MCP server\n{server_error}")
+        found = explain("\n".join(tracebacks))
         if found or hidden:
             text = [f"On the server: {line}" for line in hidden]
             text += [f"{each.title}\nCause: {each.cause}\nFix: {each.fix}" for each in found]
@@ -104,6 +109,9 @@ class _Reporter(logging.Handler):
     def _stderr_of_servers(self, shell: Any) -> list[str]:
         from mcp_lab.wire import Wire
 
-        wires = [each for each in shell.user_ns.values() if isinstance(each, Wire)]
-        logs = [wire.stderr for wire in wires if wire and wire[-1].time >= self._started]
-        return ["\n".join(log.splitlines()[-STDERR_LINES:]) for log in logs if log.strip()]
+        endings = []
+        for wire in list(shell.user_ns.values()):
+            used_in_this_cell = isinstance(wire, Wire) and wire and wire[-1].time >= self._started
+            if used_in_this_cell and wire.stderr.strip():
+                endings.append("\n".join(wire.stderr.splitlines()[-STDERR_LINES:]))
+        return endings

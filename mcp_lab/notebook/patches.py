@@ -172,7 +172,11 @@ def keep_the_queue(kernel: Any, when: Callable[[], bool]) -> None:
     Remove together with `watch_the_queue`.
     """
     abort = kernel._abort_queues
-    kernel._abort_queues = lambda *args: None if when() else abort(*args)
+
+    def abort_unless_kept(*args: Any) -> Any:
+        return None if when() else abort(*args)
+
+    kernel._abort_queues = abort_unless_kept
 
 
 def overhear_outputs(kernel: Any, listener: Callable[[Message], None]) -> None:
@@ -203,7 +207,8 @@ def mark_the_line_that_failed(shell: Any) -> None:
     get_records = shell.InteractiveTB.get_records
 
     def get_corrected_records(entries: TracebackType, *args: Any, **options: Any) -> Any:
-        records, lines = get_records(entries, *args, **options), dict(traceback.walk_tb(entries))
+        records = get_records(entries, *args, **options)
+        lines = dict(traceback.walk_tb(entries))
         for record in records:
             if record._sd is None:
                 record.lineno = lines[record.frame]

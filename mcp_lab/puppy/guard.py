@@ -25,6 +25,7 @@ MAX_BYTES = 200_000
 MAX_PATH_LENGTH = 4096
 UTF_8 = ["ascii", "utf-8", "utf-8-sig"]
 ENCODINGS = [*UTF_8, "utf-16", "gb18030", "big5hkscs", "cp932", "cp949", "cp1251", "cp1252"]
+# Python's `# coding: cp1252`, on the first line or the second.
 CODING_LINE = re.compile(rb"(?:.*\n)??[ \t\f]*#.*?coding[:=][ \t]*([-\w.]+)")
 ASCII_LINE = re.compile(rb"^[\t\f\r -~]*(\n|\Z)", re.MULTILINE)
 UNSURE = 0.05  # nine in ten of chardet's wrong guesses come with no more confidence than this
@@ -94,19 +95,22 @@ def uri_to_path(uri: str, *, windows: bool = WINDOWS) -> str:
         raise ToolError(f"The root {uri} has no absolute path.")
     if "?" in uri or "#" in uri:  # cutting it off there would name a different folder
         raise ToolError(f"The root {uri} has a ? or # that is not percent-encoded.")
-    if drive := windows and re.fullmatch(r"/([A-Za-z]:)(?:/(.*))?", path):
+    drive = re.fullmatch(r"/([A-Za-z]:)(?:/(.*))?", path)  # such as /C:/code
+    if windows and drive:
         return f"{drive[1]}/{drive[2] or ''}"
     return path
 
 
 def decode(name: str, data: bytes) -> tuple[str, str]:
     """The text in `data`, with Unix line endings, and the name of its encoding."""
-    declared = (line := CODING_LINE.match(data)) and lookup_encoding(line[1].decode())
+    coding_line = CODING_LINE.match(data)
+    declared = lookup_encoding(coding_line[1].decode()) if coding_line else None
     candidates = [*ENCODINGS, declared] if declared else ENCODINGS
     # Code is mostly English, which would outvote the one comment that shows the encoding.
     telling = data if declared else ASCII_LINE.sub(b"", data)
     guess = chardet.detect(telling, include_encodings=candidates, no_match_encoding=None)
-    if (encoding := guess["encoding"]) is None and guess["confidence"]:
+    encoding = guess["encoding"]
+    if encoding is None and guess["confidence"]:
         raise ToolError(f"{name} holds binary data, not text.")
     if encoding is None or guess["confidence"] <= UNSURE:
         raise ToolError(

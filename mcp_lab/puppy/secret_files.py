@@ -23,6 +23,7 @@ FILES = [
     *("mcp.json", "mcp.jsonc", "*[._-]mcp.json", "*mcp[_-]config.json", "*mcp[_-]settings.json"),
     *("mcp[_-]servers.json", "claude_desktop_config.json", ".claude.json", "*.secrets.yaml"),
 ]
+# A file that only shows what to fill in, such as .env.example or secrets.sample.toml.
 TEMPLATE = re.compile(
     r"(^|[._-])(example|sample|template|tmpl|dist)(\.(env|jsonc?|toml|ya?ml|tfvars))?$"
 )
@@ -43,12 +44,22 @@ PRIVATE_KEY = re.compile(
 
 
 def is_secret_path(path: PurePath) -> bool:
-    # macOS and Windows ignore letter case. Windows also opens ".env. " and ".env::$DATA" as .env.
-    *folders, name = [part.casefold().split(":")[0].rstrip(". ") for part in ("", *path.parts)]
+    folders = [_as_opened(part) for part in path.parts[:-1]]
     if FOLDERS.intersection(folders):
         return True
-    patterns = FILES + [each for folder in folders for each in IN_FOLDERS.get(folder, [])]
-    return not TEMPLATE.search(name) and any(fnmatchcase(COPY.sub("", name), p) for p in patterns)
+    name = _as_opened(path.name)
+    if TEMPLATE.search(name):
+        return False
+    patterns = list(FILES)
+    for folder in folders:
+        patterns += IN_FOLDERS.get(folder, [])
+    original_name = COPY.sub("", name)
+    return any(fnmatchcase(original_name, pattern) for pattern in patterns)
+
+
+def _as_opened(name: str) -> str:
+    """macOS and Windows ignore letter case. Windows also opens ".env. " and ".env::$DATA"."""
+    return name.casefold().split(":")[0].rstrip(". ")
 
 
 def holds_host_settings(path: PurePath, text: str) -> bool:

@@ -45,7 +45,9 @@ def start_tracker(page_size: int = 100, **options: Any) -> Server[Any]:
     """Only `get_issue` has anything behind it. Other keywords go to `Server`."""
     pages = [TOOLS[start : start + page_size] for start in range(0, len(TOOLS), page_size)]
     # A cursor has one dot for each page that comes after its own, so the last page's is empty.
-    cursors = [None, *("." * after for after in reversed(range(len(pages) - 1)))]
+    cursors: list[str | None] = [None]  # the first page is asked for with none
+    for pages_after in reversed(range(len(pages) - 1)):
+        cursors.append("." * pages_after)
 
     async def list_tools(
         ctx: Any, params: types.PaginatedRequestParams | None
@@ -54,7 +56,8 @@ def start_tracker(page_size: int = 100, **options: Any) -> Server[Any]:
         if cursor not in cursors:
             raise MCPError(types.INVALID_PARAMS, "Invalid cursor")
         number = cursors.index(cursor)
-        return types.ListToolsResult(tools=pages[number], next_cursor=[*cursors, None][number + 1])
+        next_cursor = cursors[number + 1] if number + 1 < len(pages) else None
+        return types.ListToolsResult(tools=pages[number], next_cursor=next_cursor)
 
     return Server(
         "Tracker",

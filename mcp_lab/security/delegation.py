@@ -107,11 +107,11 @@ class DelegatingServer(AuthServer):
             return _refuse("invalid_scope", f"The most that you may ask for is: {allowed}")
         claims["client_id"] = service.client_id
         token = self.mint(subject, service.upstream, scope, lifetime=lifetime, **claims)
-        body = {"access_token": token, "token_type": "Bearer", "scope": scope}
-        more = {"issued_token_type": ACCESS_TOKEN} if "act" in claims else {}
-        return JSONResponse(
-            body | more | {"expires_in": lifetime}, headers={"Cache-Control": "no-store"}
-        )
+        body: dict[str, Any] = {"access_token": token, "token_type": "Bearer", "scope": scope}
+        if sent["grant_type"] == EXCHANGE:
+            body["issued_token_type"] = ACCESS_TOKEN
+        body["expires_in"] = lifetime
+        return JSONResponse(body, headers={"Cache-Control": "no-store"})
 
 
 @asynccontextmanager

@@ -70,15 +70,33 @@ def as_html(*recordings: "Recording") -> str:
 
 
 def _layout(recording: "Recording") -> dict[str, object]:
+    """What the template draws. A lane's place is a percentage of the diagram's width."""
     frames, note = _abridge(recording)
     guests = list(dict.fromkeys(frame.peer for frame in frames if frame.guest))
-    peers = list(dict.fromkeys(frame.peer for frame in frames if not frame.guest))
-    names = [*guests, _home(frames), *(peers if frames else ["Server"])]
-    places = [0, *(round(100 * place / (len(names) - 1), 1) for place in range(1, len(names)))]
+    servers = list(dict.fromkeys(frame.peer for frame in frames if not frame.guest))
+    if not frames:
+        servers = ["Server"]
+    names = [*guests, _home(frames), *servers]
+    places: list[float] = [0]
+    for number in range(1, len(names)):
+        places.append(round(100 * number / (len(names) - 1), 1))
     columns = list(zip(names, places, strict=True))
-    home, lanes = places[len(guests)], dict(columns[: len(guests)] + columns[len(guests) + 1 :])
+    # Our own lane is kept apart, since a peer may have the same name.
+    peer_columns = list(columns)
+    _name, home = peer_columns.pop(len(guests))
+    return {
+        "title": recording.title,
+        "columns": columns,
+        "home": _home(frames),
+        "rows": _rows(frames, home, dict(peer_columns)),
+        "note": note,
+    }
+
+
+def _rows(frames: Sequence[Frame], home: float, lanes: dict[str, float]) -> list[_Row]:
+    """An arrow for each frame, with a bar for each request that is waiting at that moment."""
     answered = {frame.request for frame in frames}
-    waiting: dict[Frame, tuple[float, int]] = {}
+    waiting: dict[Frame, tuple[float, int]] = {}  # the lane and the slot of each request's bar
     rows = []
     for frame in frames:
         if frame in answered:
@@ -92,12 +110,20 @@ def _layout(recording: "Recording") -> dict[str, object]:
         ]
         if frame.request is not None:
             waiting.pop(frame.request, None)
-        kind, about = kind_label(frame), subject(frame)
         left, right = sorted([home, lanes[frame.peer]])
-        arrow = left, round(right - left, 1), not _leftward(frame)
-        rows.append(_Row(frame, kind, about, _json(frame), *arrow, _style(frame), bars))
-    layout = {"columns": columns, "home": _home(frames), "rows": rows, "note": note}
-    return {"title": recording.title, **layout}
+        row = _Row(
+            frame=frame,
+            kind=kind_label(frame),
+            subject=subject(frame),
+            json=_json(frame),
+            left=left,
+            width=round(right - left, 1),
+            rightward=not _leftward(frame),
+            style=_style(frame),
+            bars=bars,
+        )
+        rows.append(row)
+    return rows
 
 
 def _home(frames: Sequence[Frame]) -> str:
@@ -106,11 +132,19 @@ def _home(frames: Sequence[Frame]) -> str:
 
 
 def _leftward(frame: Frame) -> bool:
-    return (frame.sender == "server") != frame.guest
+    """Servers are drawn on our right, and guests on our left."""
+    if frame.guest:
+        return frame.sender == "client"
+    return frame.sender == "server"
 
 
 def _part(request: Frame, frame: Frame) -> str:
-    return "start" if frame is request else "end" if frame.request is request else "middle"
+    """Which part of the request's bar is beside this frame."""
+    if frame is request:
+        return "start"
+    if frame.request is request:
+        return "end"
+    return "middle"
 
 
 def _style(frame: Frame) -> str:

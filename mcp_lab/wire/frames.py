@@ -74,14 +74,16 @@ class Log(list[Frame]):
 
     def __init__(self, *, masked: bool) -> None:
         self.masked = masked
-        self._masks, self._read = Masks(), 0
+        self._masks = Masks()
+        self._frames_learned = 0
 
     def append(self, frame: Frame) -> None:
         frame.log = self
         super().append(frame)
 
     def masks(self) -> Masks:
-        unread, self._read = self[self._read :], len(self)
+        unread = self[self._frames_learned :]
+        self._frames_learned += len(unread)
         for frame in unread:
             self._masks.learn(frame.message)
         return self._masks

@@ -26,6 +26,7 @@ STAND_IN = re.compile(r"<\w+ \d+>")
 JWT = re.compile(r"\beyJ[\w-]+\.[\w-]+\.[\w-]*")
 # In a challenge, a parameter stands where the token would: Bearer resource_metadata="...".
 BEARER = re.compile(r"(?<=\bBearer )(?![a-z_]+=[\"\w\\])(?=[\w.~+/-]*[\d_-])[\w.~+/-]{8,}=*")
+# A name=value in an address or at the start of a word. A bare code= or state= is no parameter.
 URL_PARAMETER = re.compile(r"(?:(?<=[?&#])|(?<!\S)(?!code=|state=))([\w-]+)=([^&#\s\"']+)")
 URL_PASSWORD = re.compile(r"(?<=://)[^/@\s]+(?=@)")
 # A tool's text often holds JSON, and a validation error the repr of its arguments.
@@ -107,5 +108,11 @@ class Masks:
 
 
 def _kind(name: str, also: Mapping[str, str] = {}) -> str | None:
+    """The kind of secret that a field of this name holds, if any."""
     plain = re.sub(r"[_ -]", "", name.lower())
-    return also.get(plain) or next((k for k, ends in SECRETS.items() if ends.search(plain)), None)
+    if plain in also:
+        return also[plain]
+    for kind, ending in SECRETS.items():
+        if ending.search(plain):
+            return kind
+    return None

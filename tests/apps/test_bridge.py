@@ -10,7 +10,7 @@ from mcp.server import MCPServer
 
 from mcp_lab.apps import Page, run_app
 from mcp_lab.apps.bridge import Bridge
-from mcp_lab.apps.understudy import HELLO
+from mcp_lab.apps.scripted_app import HELLO
 from mcp_lab.explain import explain
 from mcp_lab.wire import Wire
 from mcp_lab.wire.connection import Connection

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from mcp.types import CreateMessageRequestParams, ImageContent, SamplingMessage, TextContent
 
 from mcp_lab.models import Model, ModelError, available_models
-from mcp_lab.models.offline.answers import write_answer
 from mcp_lab.models.offline.conversation import Conversation
+from mcp_lab.models.offline.reply_text import write_answer
 from mcp_lab.puppy import sample_project
 
 pytestmark = pytest.mark.anyio

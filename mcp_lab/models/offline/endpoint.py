@@ -7,9 +7,9 @@ from typing import Any
 import httpx2
 
 from mcp_lab.models.offline import QUICK, THOROUGH
-from mcp_lab.models.offline.answers import write_answer
 from mcp_lab.models.offline.conversation import Conversation, read_conversation
 from mcp_lab.models.offline.planner import plan_calls
+from mcp_lab.models.offline.reply_text import write_answer
 
 CHARACTERS_PER_TOKEN = 4
 MAX_REQUEST_BYTES = 4_000_000

@@ -8,9 +8,9 @@ made twice, so a loop always ends.
 import re
 from typing import Any
 
-from mcp_lab.models.offline.answers import code_in_result
 from mcp_lab.models.offline.arguments import Clues, fill, gather_clues
 from mcp_lab.models.offline.conversation import Call, Conversation
+from mcp_lab.models.offline.reply_text import code_in_result
 
 LOOK_UP = {"read", "get", "list", "search", "find", "fetch", "show", "lookup"}
 

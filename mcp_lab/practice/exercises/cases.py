@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import anyio
 
 from mcp_lab.notebook.errors import causes, headline
-from mcp_lab.practice.exercises.pretending import pretender
+from mcp_lab.practice.exercises.rigged_equality import rigged_class
 
 if TYPE_CHECKING:
     from mcp.types import CallToolResult, ToolResultContent
@@ -71,7 +71,7 @@ def require(condition: object, problem: str) -> None:
 
 def require_honest(value: object) -> None:
     """Fail if `==` or `in` would say nothing true of a learner's value. Call it before either."""
-    if kind := pretender(value):
+    if kind := rigged_class(value):
         raise Failed(
             f"It gave a `{kind.__name__}`, which decides for itself what it equals or contains."
             " Give a plain value."

@@ -64,9 +64,12 @@ async def _outcome(function: Function, arguments: tuple[Any, ...], view: Functio
 
 def _require_same(got: Any, expected: Any) -> None:
     require_honest(got)
-    raises = isinstance(expected, Exception)
-    if isinstance(got, type(expected)) if raises else got == expected:
-        return
-    wanted = f"it to raise {type(expected).__name__}" if raises else repr(expected)
-    did = f"raised {headline(got)}" if isinstance(got, Exception) else f"gave {got!r}"
-    raise Failed(f"Expected {wanted}, but it {did}.")
+    if isinstance(expected, Exception):
+        same = isinstance(got, type(expected))
+        wanted = f"it to raise {type(expected).__name__}"
+    else:
+        same = got == expected
+        wanted = repr(expected)
+    if not same:
+        did = f"raised {headline(got)}" if isinstance(got, Exception) else f"gave {got!r}"
+        raise Failed(f"Expected {wanted}, but it {did}.")

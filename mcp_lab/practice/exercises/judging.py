@@ -18,7 +18,7 @@ from mcp_lab.practice import progress
 from mcp_lab.practice.exercises import projects
 from mcp_lab.practice.exercises.cases import Failed
 from mcp_lab.practice.exercises.catalog import Exercise, find
-from mcp_lab.practice.exercises.slips import in_plain_words, masked_errors
+from mcp_lab.practice.exercises.common_mistakes import in_plain_words, masked_errors
 from mcp_lab.practice.exercises.supervision import supervise
 
 

@@ -43,9 +43,11 @@ def with_answer(source: str, code: str) -> str:
 
 
 def _replaced(source: str, code: str) -> list[slice]:
+    """The lines of each definition in `source` that `code` also has, decorators included."""
     names = {node.name for node in ast.parse(code).body if isinstance(node, Definition)}
-    return [
-        slice((node.decorator_list[0] if node.decorator_list else node).lineno - 1, node.end_lineno)
-        for node in ast.parse(source).body
-        if isinstance(node, Definition) and node.name in names
-    ]
+    spans = []
+    for node in ast.parse(source).body:
+        if isinstance(node, Definition) and node.name in names:
+            first = node.decorator_list[0] if node.decorator_list else node
+            spans.append(slice(first.lineno - 1, node.end_lineno))
+    return spans

@@ -38,25 +38,33 @@ async def supervise(check: Callable[[Any], Awaitable[None]], answer: Any) -> Fai
     run = _Run(check, answer)
     finished = asyncio.wrap_future(run.outcome)
     # Time is counted in ticks, so a laptop that sleeps or a busy machine uses none of it up.
-    cases, in_case, held = 0, 0.0, dict[FrameType, float]()
+    cases_begun = 0
+    seconds_in_case = 0.0
+    seconds_in_call: dict[FrameType, float] = {}
     try:
-        while not (await asyncio.wait([finished], timeout=TICK))[0]:
-            in_case = in_case + TICK if len(run.opened) == cases else 0
-            cases = len(run.opened)
-            held = {frame: held.get(frame, 0) + TICK for frame in run.learner_frames().values()}
-            for frame, seconds in held.items():
+        while True:
+            await asyncio.wait([finished], timeout=TICK)
+            if finished.done():
+                return finished.result()
+            if len(run.opened) == cases_begun:
+                seconds_in_case += TICK
+            else:
+                cases_begun, seconds_in_case = len(run.opened), 0.0
+            # A call that has returned or is awaiting is on no stack, so its count starts again.
+            running = run.learner_frames().values()
+            seconds_in_call = {frame: seconds_in_call.get(frame, 0) + TICK for frame in running}
+            for frame, seconds in seconds_in_call.items():
                 if seconds >= STUCK_SECONDS:
                     return run.failure(
                         f"`{frame.f_code.co_name}` was stuck at line {frame.f_lineno}, and let"
                         " nothing else run. Look for a loop that never ends and never waits, or"
                         " a blocking call where an `await` belongs."
                     )
-            if in_case >= CASE_SECONDS:
+            if seconds_in_case >= CASE_SECONDS:
                 return run.failure(
                     f"It had not finished after {CASE_SECONDS:g} seconds. It may be waiting for"
                     " something that never comes."
                 )
-        return finished.result()
     finally:
         if not run.outcome.done():
             await asyncio.to_thread(run.stop)
@@ -96,10 +104,11 @@ class _Run:
             stack = [top]
             while caller := stack[-1].f_back:
                 stack.append(caller)
-            theirs = [frame for frame in stack if frame.f_globals is self._namespace]
             importing = any("importlib._bootstrap" in each.f_code.co_filename for each in stack)
-            started_here = theirs and theirs[-1] not in self._earlier and thread != self._supervisor
-            if started_here and not importing:
+            if importing or thread == self._supervisor:
+                continue  # a slow import is not the learner's fault
+            theirs = [frame for frame in stack if frame.f_globals is self._namespace]
+            if theirs and theirs[-1] not in self._earlier:
                 found[thread] = theirs[-1]
         return found
 

@@ -90,11 +90,16 @@ class Question:
     def translated(self) -> "Question":
         """The question in the learner's language. Its ids, code and order stay as they are."""
         say = partial(translate, catalog=self.lesson)
-        name = _ if self.kind == "api" else say
+        # The verdicts are shared by every lesson, so they are in the interface's catalog.
+        say_option = _ if self.kind == "api" else say
+        options = [
+            replace(option, text=say_option(option.text), why=say(option.why))
+            for option in self.options
+        ]
         return replace(
             self,
             ask=say(self.ask),
-            options=tuple(replace(o, text=name(o.text), why=say(o.why)) for o in self.options),
+            options=tuple(options),
             answer=say(self.answer),
             points=tuple(map(say, self.points)),
             follow_up=say(self.follow_up),
@@ -148,8 +153,13 @@ def select(
     `None` stands for any. `core` keeps to the core course.
     """
     topic, kind = as_known(topic, kind)
-    found = [q for q in all_questions() if topic in (None, q.topic) and kind in (None, q.kind)]
-    return [question.translated() for question in found if question.core or not core]
+    found = []
+    for question in all_questions():
+        if core and not question.core:
+            continue
+        if topic in (None, question.topic) and kind in (None, question.kind):
+            found.append(question.translated())
+    return found
 
 
 def as_known(topic: str | None, kind: str | None) -> tuple[str | None, str | None]:

@@ -56,9 +56,14 @@ class CardsPanel:
         show_if(self.question and not self._turned, self.turn)
         show_if(self._turned, self.back, *self.ratings.values())
         show_if(not self.question, self.more)
-        if focus:
-            waiting = self.turn if self.question else self.more
-            (self.ratings[Rating.Good] if self._turned else waiting).focus()
+        if not focus:
+            return
+        if self._turned:
+            self.ratings[Rating.Good].focus()
+        elif self.question:
+            self.turn.focus()
+        else:
+            self.more.focus()
 
     def _deal(self) -> None:
         self.question, self._turned = self._deck.next_question(), False

@@ -106,7 +106,10 @@ class QuizPanel:
             self.reveal.description = _("Pass") if question.options else _("Show the answer")
             self._lay_out()
             # Not an option: a second press of the key that led here would choose it unread.
-            (self._heading if question.options else self.notes).focus()
+            if question.options:
+                self._heading.focus()
+            else:
+                self.notes.focus()
 
     def _finish(self) -> None:
         report = self.quiz.report()
@@ -138,7 +141,8 @@ class QuizPanel:
         self._lay_out()
         # When the clock ends a question, the person may be typing, here or in another cell.
         if self.quiz.seconds_left:
-            (self.points[0] if self.quiz.question.points else self.next).focus()
+            first = self.points[0] if self.quiz.question.points else self.next
+            first.focus()
 
     def _advance(self) -> None:
         if self.quiz.phase == "explaining":
@@ -184,8 +188,10 @@ class QuizPanel:
 
 def practice_panel(topic: str | None, kind: str | None, core: bool = False) -> QuizPanel:
     topic, kind = bank.as_known(topic, kind)
-    topics = [(_("Every topic"), ""), *((_(name).capitalize(), name) for name in bank.topics())]
-    kinds = [(_("Every kind"), ""), *((_(label), name) for name, label in bank.KINDS.items())]
+    topics = [(_("Every topic"), "")]
+    topics += [(_(name).capitalize(), name) for name in bank.topics()]
+    kinds = [(_("Every kind"), "")]
+    kinds += [(_(label), name) for name, label in bank.KINDS.items()]
     topic_menu = menu(_("Topic"), topics, topic or "")
     kind_menu = menu(_("Kind"), kinds, kind or "")
     course = course_menu(core)

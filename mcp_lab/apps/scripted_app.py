@@ -18,7 +18,7 @@ HELLO = {
 }
 
 
-class Understudy:
+class ScriptedApp:
     def __init__(self, send: Callable[[str], object], incoming: ObjectReceiveStream[str]) -> None:
         self._send_text, self._incoming = send, incoming
 
@@ -34,7 +34,7 @@ class Understudy:
             if "error" in response or response["result"].get("isError"):
                 return
 
-    async def bow_out(self) -> None:
+    async def acknowledge_teardown(self) -> None:
         request = await self._receive("method", "ui/resource-teardown")
         self._send(id=request["id"], result={})
 

@@ -1,4 +1,4 @@
-"""The words of an answer."""
+"""The text that the offline engine replies with."""
 
 import re
 
@@ -7,14 +7,20 @@ from mcp_lab.models.offline.listings import FILE_NAME, Listing, find_code
 from mcp_lab.models.offline.review import review
 
 NUMBERS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
+# A count, up to two words, and a word for a finding: "three most serious problems".
 LIMIT = re.compile(
     rf"\b([1-9]\d?|{'|'.join(NUMBERS)}) (?:\w+ ){{0,2}}(?:finding|issue|problem|bug|flaw)s?\b", re.I
 )
 
 
 def write_answer(conversation: Conversation, *, thorough: bool) -> str:
-    read = [find_code(prompt) for prompt in conversation.prompts]
-    listings = next((code for _, code in reversed(read) if code), [])
+    instructions = [conversation.system]
+    listings: list[Listing] = []
+    for prompt in conversation.prompts:
+        prose, code = find_code(prompt)
+        instructions.append(prose)
+        if code:
+            listings = code  # only the latest prompt with code is reviewed
     reports = []
     for call in conversation.calls:
         if code := code_in_result(call):
@@ -25,9 +31,9 @@ def write_answer(conversation: Conversation, *, thorough: bool) -> str:
             reports.append(f"{call.tool}({arguments}) {outcome}:\n{call.result}")
 
     if listings:
-        instructions = "\n".join([conversation.system, *(prose for prose, _ in read)])
+        limit = _limit("\n".join(instructions))
         failures = [f"{c.tool} failed: {c.result}" for c in conversation.calls if c.failed]
-        return "\n".join([*_review(listings, _limit(instructions), thorough), *failures])
+        return "\n".join([*_review(listings, limit, thorough), *failures])
     if reports:
         return "\n\n".join(["Rule-based report (not an LLM) of what the tools said.", *reports])
     unseen = " I cannot see images or documents." if conversation.has_attachment else ""

@@ -12,17 +12,29 @@ from typing import Any
 
 _SCALARS = (str, bytes, int, float, bool, type(None))
 _CONTAINERS = (list, tuple, dict, set, frozenset)
-_ODD = "\0 no answer is or holds this"
-_STRANGERS = (object(), _ODD, _ODD.encode(), -(7**20), -(7.1**-9), Path(_ODD))
-_STRANGE_CONTAINERS = ([_ODD], (_ODD,), {_ODD: _ODD}, {_ODD})
+_UNRELATED_TEXT = "\0 no answer is or holds this"
+_UNRELATED_VALUES = (
+    object(),
+    _UNRELATED_TEXT,
+    _UNRELATED_TEXT.encode(),
+    -(7**20),
+    -(7.1**-9),
+    Path(_UNRELATED_TEXT),
+)
+_UNRELATED_CONTAINERS = (
+    [_UNRELATED_TEXT],
+    (_UNRELATED_TEXT,),
+    {_UNRELATED_TEXT: _UNRELATED_TEXT},
+    {_UNRELATED_TEXT},
+)
 
 
-def pretender(value: object) -> type | None:
-    """The class of such an object, if the value is one or has one anywhere inside it."""
+def rigged_class(value: object) -> type | None:
+    """The class of an object with a rigged `==` or `in`, anywhere inside the value."""
     for part in _parts(value):
         if type(part) in _SCALARS or type(part) in _CONTAINERS:
             continue
-        if _redefines_equality(type(part)) or _accepts_a_stranger(part):
+        if _redefines_equality(type(part)) or _equals_unrelated_values(part):
             return type(part)
     return None
 
@@ -55,16 +67,16 @@ def _redefines_equality(kind: type) -> bool:
     return False
 
 
-def _accepts_a_stranger(part: Any) -> bool:
-    for stranger in (*_STRANGERS, *_STRANGE_CONTAINERS):
+def _equals_unrelated_values(part: Any) -> bool:
+    for unrelated in (*_UNRELATED_VALUES, *_UNRELATED_CONTAINERS):
         with suppress(Exception):  # to refuse a comparison is honest
-            if part == stranger:
+            if part == unrelated:
                 return True
         with suppress(Exception):
-            if hasattr(type(part), "__contains__") and stranger in part:
+            if hasattr(type(part), "__contains__") and unrelated in part:
                 return True
     with suppress(Exception):
-        if (part != _ODD) is False:
+        if (part != _UNRELATED_TEXT) is False:
             return True
     with suppress(Exception):
         if part == True and part == False:  # noqa: E712

@@ -17,7 +17,7 @@ pytestmark = pytest.mark.anyio
         ("05.3", 'role="user", ', "", "Your `SamplingMessage` was made without its `role`."),
     ],
 )
-async def test_a_slip_is_named_in_the_learners_terms(exercise, old, new, said):
+async def test_a_mistake_is_named_in_the_learners_terms(exercise, old, new, said):
     exercise = find(exercise)
     reason = (await verdict(exercise, exercise.solution.replace(old, new))).reason
     assert said in reason and "pydantic" not in reason

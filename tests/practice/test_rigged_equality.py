@@ -57,7 +57,7 @@ PRETENDERS = {
 
 
 @pytest.mark.parametrize("name", PRETENDERS)
-def test_a_pretender_is_refused(name):
+def test_a_rigged_object_is_refused(name):
     with pytest.raises(Failed, match="decides for itself"):
         expect(*PRETENDERS[name])
 
