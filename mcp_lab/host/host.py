@@ -1,7 +1,7 @@
 """The host's policy, as the three callbacks that an SDK `Client` takes."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import ExitStack
 from os import PathLike
 
 from mcp import types
@@ -10,7 +10,7 @@ from mcp.client import ClientRequestContext
 from mcp_lab.host import sampling
 from mcp_lab.host.budget import Budget, OverBudget
 from mcp_lab.host.links import UnsafeLink, parse_link
-from mcp_lab.host.questions import Answer, Onlooker, Question, User
+from mcp_lab.host.questions import Answer, Question, ShowsProgress, User
 from mcp_lab.host.roots import Roots
 from mcp_lab.host.schemas import UnsupportedForm, from_schema
 from mcp_lab.host.script import Press
@@ -98,9 +98,11 @@ class Host:
         prompt_tokens = sampling.estimate_tokens(params)
         params.max_tokens = self.budget.reserve(prompt_tokens, params.max_tokens)
         reserved = prompt_tokens + params.max_tokens
-        user, used = self.user, 0
+        used = 0
         try:
-            with user.waiting_for(model.name) if isinstance(user, Onlooker) else nullcontext():
+            with ExitStack() as shown:
+                if isinstance(self.user, ShowsProgress):
+                    shown.enter_context(self.user.waiting_for(model.name))
                 reply = await model.create_message(params)
             used = reply.input_tokens + reply.output_tokens
         except ModelError as error:

@@ -35,10 +35,11 @@ def parse_link(text: str) -> Link:
     address, domain = str(url), url.host or ""
     start = re.match(r"https?://([^/@]*@)?", address)
     assert start is not None
-    risks = {
-        _("The part before @ is not the site's name. The marked domain is."): start[1],
-        _("The domain has non-ASCII letters, which can imitate another site."): "xn--" in domain,
-        _("The connection is not encrypted."): url.scheme == "http" and domain not in LOOPBACK,
-    }
-    warnings = tuple(warning for warning, applies in risks.items() if applies)
-    return Link(start[0], domain, address[start.end() + len(domain) :], warnings)
+    warnings = []
+    if start[1]:
+        warnings.append(_("The part before @ is not the site's name. The marked domain is."))
+    if "xn--" in domain:
+        warnings.append(_("The domain has non-ASCII letters, which can imitate another site."))
+    if url.scheme == "http" and domain not in LOOPBACK:
+        warnings.append(_("The connection is not encrypted."))
+    return Link(start[0], domain, address[start.end() + len(domain) :], tuple(warnings))

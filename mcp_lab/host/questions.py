@@ -71,7 +71,7 @@ class User(Protocol):
 
 
 @runtime_checkable
-class Onlooker(Protocol):
+class ShowsProgress(Protocol):
     """A user who is also shown when the host is waiting for a model."""
 
     def waiting_for(self, model: str) -> AbstractContextManager[None]: ...

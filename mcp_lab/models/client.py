@@ -54,10 +54,9 @@ def offline_client() -> "AsyncAnthropic":
 
 
 def _live_settings() -> dict[str, Any]:
-    key, token, url = (
-        os.environ.get(f"ANTHROPIC_{name}", "").strip()
-        for name in ("API_KEY", "AUTH_TOKEN", "BASE_URL")
-    )
+    key = os.environ.get("ANTHROPIC_API_KEY", "").strip()
+    token = os.environ.get("ANTHROPIC_AUTH_TOKEN", "").strip()
+    url = os.environ.get("ANTHROPIC_BASE_URL", "").strip()
     if not (key or token or url):
         raise ModelError(
             f"MCP_LAB_MODEL is {live_model()}, but ANTHROPIC_API_KEY is not set. Set it (for a "

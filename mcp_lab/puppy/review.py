@@ -74,6 +74,7 @@ def report_sampled(question: Question, answer: CreateMessageResult) -> str:
 
 def _fenced(code: str, language: str) -> str:
     """A fence longer than any run of backticks in the code, so that the code cannot close it."""
-    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", code)), default=0))
+    longest_run = max((len(run) for run in re.findall("`+", code)), default=0)
+    fence = "`" * max(3, longest_run + 1)
     code = code.removesuffix("\n")
     return f"{fence}{language}\n{code}\n{fence}"

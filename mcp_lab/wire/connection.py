@@ -41,7 +41,9 @@ class Connection:
         message, text = item.message, serialize(item)
         kind: Kind
         if isinstance(message, JSONRPCRequest):
-            kind = "request" if (sender == "client") != self._guest else "reverse_request"
+            # We serve a guest, so its requests are the ordinary ones and ours the reverse.
+            usual_asker = "server" if self._guest else "client"
+            kind = "request" if sender == usual_asker else "reverse_request"
             frame = Frame(sender, kind, text, self._peer, message.method, message.id)
             self._requests[sender, str(message.id)] = frame
             return frame

@@ -20,9 +20,9 @@ def kind_label(frame: Frame) -> str:
 def subject(frame: Frame) -> str:
     """The method, and the detail that tells this message from others of that method."""
     detail = _detail(frame.shown())
-    return _line(
-        f"{frame.method} · {detail}" if frame.method and detail else frame.method or detail
-    )
+    if frame.method and detail:
+        return _line(f"{frame.method} · {detail}")
+    return _line(frame.method or detail)
 
 
 def _detail(frame: Frame) -> Any:

@@ -62,8 +62,10 @@ class _Model:
 
     @property
     def read(self) -> str:
-        blocks = [b for params in self.asked for m in params.messages for b in m.content_as_list]
-        texts = [block.text for block in blocks if block.type == "text"]
+        texts = []
+        for params in self.asked:
+            for message in params.messages:
+                texts += [block.text for block in message.content_as_list if block.type == "text"]
         return "\n".join(texts + [params.system_prompt or "" for params in self.asked])
 
 
@@ -209,11 +211,14 @@ async def _through(
     for number, texts in enumerate(messages):
         blocks: Any = [picture if t == IMAGE else types.TextContent(text=t) for t in texts]
         role: types.Role = "assistant" if number % 2 else "user"
-        sent.append(types.SamplingMessage(role=role, content=blocks if blocks[1:] else blocks[0]))
+        content = blocks if len(blocks) > 1 else blocks[0]
+        sent.append(types.SamplingMessage(role=role, content=content))
     params = types.CreateMessageRequestParams(
         messages=sent, system_prompt=system, max_tokens=77, temperature=0.5, stop_sequences=["Zx9"]
     )
-    before, context, answer, calls = _all_but_text(params), object(), object(), []
+    before = _all_but_text(params)
+    context, answer = object(), object()
+    calls = []
 
     async def callback(context: object, params: types.CreateMessageRequestParams) -> object:
         calls.append((context, params))
@@ -234,15 +239,17 @@ async def _through(
     after = _all_but_text(params)
     changed = [name for name in before if before[name] != after[name]]
     require(not changed, f"Only text may change, but there is more in `{'`, `'.join(changed)}`.")
-    contents = [message.content_as_list for message in params.messages]
-    return params.system_prompt, [[getattr(b, "text", IMAGE) for b in each] for each in contents]
+    received = []
+    for message in params.messages:
+        received.append([getattr(block, "text", IMAGE) for block in message.content_as_list])
+    return params.system_prompt, received
 
 
 def _all_but_text(params: types.CreateMessageRequestParams) -> dict[str, Any]:
-    messages = [
-        [message.role, *(block.model_dump(exclude={"text"}) for block in message.content_as_list)]
-        for message in params.messages
-    ]
+    messages = []
+    for message in params.messages:
+        blocks = [block.model_dump(exclude={"text"}) for block in message.content_as_list]
+        messages.append([message.role, *blocks])
     return params.model_dump(exclude={"system_prompt", "messages"}) | {"messages": messages}
 
 

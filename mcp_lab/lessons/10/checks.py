@@ -163,7 +163,8 @@ async def _vouched_for(
     crashes, serving = Crashes(), [approved] if cached else pages
 
     async def list_tools(_: object, params: PaginatedRequestParams | None) -> ListToolsResult:
-        asked.append(cursor := params.cursor if params else None)
+        cursor = params.cursor if params else None
+        asked.append(cursor)
         with crashes.caught():
             require(cursor in cursors, f"The server never gave out the cursor {cursor!r}.")
             require(len(asked) < 30, "It asks for the same page again and again.")

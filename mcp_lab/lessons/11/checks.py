@@ -33,7 +33,8 @@ class _Linter:
 
     async def lint_file(self, rel_path: str) -> list[str]:
         if self.holding:
-            self.open.append(finish := anyio.Event())
+            finish = anyio.Event()
+            self.open.append(finish)
             await finish.wait()
         if (problems := _problems(rel_path)) is None:
             raise ToolError("No such file")

@@ -60,7 +60,8 @@ def _log(random: Random, size: int) -> tuple[list[tuple[str, dict[str, Any]]]]:
         number, message = random.choice([0, 1, 2, "1", "a"]), dict[str, Any](jsonrpc="2.0")
         owed = [asked for asked in waiting if asked[0] == other]
         if owed and random.random() < 0.5:
-            waiting.remove(asked := random.choice(owed))
+            asked = random.choice(owed)
+            waiting.remove(asked)
             outcomes: list[dict[str, Any]] = [
                 {"result": {}},
                 {"error": {"code": -1, "message": "No"}},
@@ -111,7 +112,8 @@ async def check_2(answer: Callable[[list[str]], MCPServer]) -> None:
         ):
             wire = Wire()
             with case(f"the person {situation}, in {era}", wire):
-                kept.append(said := text_of(await delete(mode, "spike", reply)))
+                said = text_of(await delete(mode, "spike", reply))
+                kept.append(said)
                 expect(branches, before, "the list of branches")
                 require(said != "Error executing tool delete", f"The tool crashed: {said}")
         wire = Wire()

@@ -139,8 +139,8 @@ async def check_3(answer: Callable[..., Any]) -> None:
                 got, expected = answer(deepcopy(saved), now), reference(deepcopy(saved), now)
                 require_returned(got, list, "the list of snapshots")
                 require(all(isinstance(task, dict) for task in got), "Return each as a dictionary.")
-                ids = [[task.get("taskId") for task in tasks] for tasks in (got, expected)]
-                expect(ids[0], ids[1], "the tasks that are kept")
+                kept = [task.get("taskId") for task in got]
+                expect(kept, [task["taskId"] for task in expected], "the tasks that are kept")
                 for task, wanted in zip(got, expected, strict=True):
                     if wanted in saved:
                         expect(task, wanted, "a terminal task")

@@ -48,7 +48,8 @@ async def check_1(answer: Callable[..., Any]) -> None:
         dogs, wire = ["Pickle", "Alfie", "Waffles", "Mochi"], Wire()
         html = f"<!doctype html><h1>Guests, in {host}</h1>"
         with case("building the server"):
-            server = answer(kennel := list(dogs), html)
+            kennel = list(dogs)
+            server = answer(kennel, html)
             require_returned(server, MCPServer, "the server")
         async with Client(wire.to(server), extensions=extensions) as client:
             with case(f"the tools and the page, in {host}", wire):

@@ -39,8 +39,8 @@ class Report:
         scores = defaultdict(list)
         for mark in self.marks:
             scores[mark.question.topic].append(mark.score)
-        rows = [(topic, sum(each), len(each)) for topic, each in scores.items()]
-        return sorted(rows, key=lambda row: (row[1] / row[2], row[0]))
+        weakest_first = sorted(scores, key=lambda topic: (_average(scores[topic]), topic))
+        return [(topic, sum(scores[topic]), len(scores[topic])) for topic in weakest_first]
 
     @property
     def reread(self) -> list[tuple[str, list[Mark]]]:
@@ -49,12 +49,21 @@ class Report:
         for mark in self.marks:
             if mark.score < 1 and not mark.question.beyond:
                 missed[mark.question.notebook].append(mark)
-        return sorted(missed.items(), key=lambda row: (sum(m.score - 1 for m in row[1]), row[0]))
+        costliest_first = sorted(missed, key=lambda notebook: (-_lost(missed[notebook]), notebook))
+        return [(notebook, missed[notebook]) for notebook in costliest_first]
 
     @property
     def beyond(self) -> list[Mark]:
         """The marks that were lost on what no lesson teaches, so that rereading would not help."""
         return [mark for mark in self.marks if mark.score < 1 and mark.question.beyond]
+
+
+def _average(scores: list[float]) -> float:
+    return sum(scores) / len(scores)
+
+
+def _lost(marks: list[Mark]) -> float:
+    return sum(1 - mark.score for mark in marks)
 
 
 class Quiz:
@@ -92,9 +101,11 @@ class Quiz:
         """Mark the question that was just explained, and ask the next if there is time."""
         if self.phase != "explaining":
             return
-        points = self.question.points
-        right = self.chosen is not None and self.chosen.right
-        self.marks.append(Mark(self.question, points_made / len(points) if points else right))
+        if self.question.points:
+            score = points_made / len(self.question.points)
+        else:
+            score = 1 if self.chosen and self.chosen.right else 0
+        self.marks.append(Mark(self.question, score))
         more = len(self.marks) < len(self.questions) and self._seconds > 0
         self.phase = "asking" if more else "over"
         self._asked_at = self._clock()
@@ -108,7 +119,11 @@ def draw_interview(count: int, rng: random.Random, *, core: bool = False) -> lis
     most = len(select(core=core))
     if not isinstance(count, int) or not 1 <= count <= most:
         raise ValueError(f"An interview has from 1 to {most} questions.")
-    piles = [rng.sample(pile, len(pile)) for t in topics() if (pile := select(t, core=core))]
+    piles = []  # one for each topic
+    for topic in topics():
+        questions = select(topic, core=core)
+        if questions:
+            piles.append(rng.sample(questions, len(questions)))
     rng.shuffle(piles)
     drawn: list[Question] = []
     kinds: Counter[str] = Counter()
@@ -119,10 +134,12 @@ def draw_interview(count: int, rng: random.Random, *, core: bool = False) -> lis
             return -1 if kinds["design"] < count // QUESTIONS_PER_DESIGN else float("inf")
         return kinds[question.kind] / (2 if question.kind == "choice" else 1)
 
-    turns = filter(None, itertools.cycle(piles))
+    turns = itertools.cycle(piles)
     while len(drawn) < count:
         pile = next(turns)
-        drawn.append(min(pile, key=surplus))
-        pile.remove(drawn[-1])
-        kinds[drawn[-1].kind] += 1
+        if pile:
+            question = min(pile, key=surplus)
+            pile.remove(question)
+            drawn.append(question)
+            kinds[question.kind] += 1
     return sorted(drawn, key=lambda question: (question.kind == "design", question.difficulty))

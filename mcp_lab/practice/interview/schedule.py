@@ -35,10 +35,12 @@ class Deck:
         return [question for question in self.questions if question.id not in stored]
 
     def next_question(self) -> Question | None:
-        return next(iter(self.due() + self.unseen()[: self.new_allowed]), None)
+        waiting = self.due() + self.unseen()[: self.new_allowed]
+        return waiting[0] if waiting else None
 
     def next_review_in(self) -> timedelta | None:
-        return next((when - self._now() for when, _ in self._scheduled()), None)
+        times = [when for when, question in self._scheduled()]
+        return min(times) - self._now() if times else None
 
     def waits(self, question: Question) -> dict[Rating, timedelta]:
         """How long the card would stay away after each rating."""
@@ -50,7 +52,8 @@ class Deck:
             was_new = question.id not in stored["cards"]
             card, _ = SCHEDULER.review_card(_card(stored["cards"], question), rating, self._now())
             stored["cards"][question.id] = card.to_dict()
-        self.new_allowed = max(0, self.new_allowed - was_new)
+        if was_new and self.new_allowed > 0:
+            self.new_allowed -= 1
 
     def _scheduled(self) -> list[tuple[datetime, Question]]:
         stored = progress.load()["cards"]

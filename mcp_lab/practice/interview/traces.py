@@ -14,11 +14,15 @@ from mcp_lab.practice.interview.bank import all_questions
 if TYPE_CHECKING:
     from mcp_lab.wire import Recording
 
+Scene = Callable[..., Coroutine[Any, Any, None]]
 
-def scene(question_id: str) -> Callable[..., Coroutine[Any, Any, None]]:
+
+def scene(question_id: str) -> Scene:
     """The function named after the question, in its lesson's `scenes.py`."""
     [lesson] = [each.lesson for each in all_questions() if each.id == question_id]
-    return getattr(lessons.module(lesson, "scenes"), question_id.replace("-", "_"))  # type: ignore[no-any-return]
+    scenes = lessons.module(lesson, "scenes")
+    function: Scene = getattr(scenes, question_id.replace("-", "_"))
+    return function
 
 
 @cache

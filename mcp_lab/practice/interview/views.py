@@ -36,7 +36,7 @@ def label(question: Question) -> str:
 def fix(question: Question) -> str:
     """The right option's change to the code, as the lines of a diff."""
     before, after = question.code.splitlines(), question.edited(question.right).splitlines()
-    lines = list(difflib.unified_diff(before, after, n=1, lineterm=""))[2:]
+    lines = list(difflib.unified_diff(before, after, n=1, lineterm=""))[2:]  # no file names
     return "\n".join(line for line in lines if not line.startswith("@@"))
 
 
