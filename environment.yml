@@ -6,6 +6,7 @@ channels:
 dependencies:
   - python=3.13
   - pip
-  # Everything else comes from pyproject.toml, because conda-forge's mcp is a major version behind.
+  # Everything else comes from pyproject.toml, at the versions that it holds. conda-forge's mcp is
+  # a major version behind.
   - pip:
       - -e .
