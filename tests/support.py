@@ -32,6 +32,15 @@ def node_package(name):
     return folder
 
 
+def official_schema(revision):
+    """The file of a revision's JSON Schema, in MCP_SCHEMA_DIR or from the SDK's source."""
+    folder = os.environ.get("MCP_SCHEMA_DIR") or ROOT / ".tools" / "sdk-guide" / "schema"
+    file = Path(folder, f"{revision}.json")
+    if not file.is_file():
+        missing(f"{file} is missing; .ci/install-tools gets the official schemas")
+    return file
+
+
 def old_python():
     """A Python with mcp 1.30."""
     for place in ("bin/python", "Scripts/python.exe"):

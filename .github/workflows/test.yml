@@ -1,4 +1,4 @@
-# The README's commands, on each system that a learner may have.
+# All of .ci/run on Linux, and the README's commands on each system that a learner may have.
 name: Test
 
 on:
@@ -10,6 +10,9 @@ permissions:
   contents: read
 
 jobs:
+  everything:
+    uses: ./.github/workflows/ci.yml
+
   readme:
     strategy:
       fail-fast: false
@@ -25,6 +28,7 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+          fetch-depth: 0  # some tests run earlier releases
       - uses: actions/setup-python@v6
         with:
           python-version: ${{ matrix.python }}

@@ -1,8 +1,6 @@
 """Recorded frames against the official JSON Schema of each revision."""
 
 import json
-import os
-from pathlib import Path
 from typing import Annotated
 
 import pytest
@@ -14,17 +12,14 @@ from pydantic import BaseModel
 from mcp_lab.host import Host, Robot
 from mcp_lab.puppy import portable, sample_project
 from mcp_lab.wire import Wire
-from tests.support import missing
+from tests.support import official_schema
 
 pytestmark = pytest.mark.anyio
 
 
 class Schema:
     def __init__(self, revision):
-        if not os.environ.get("MCP_SCHEMA_DIR"):
-            missing("MCP_SCHEMA_DIR does not name a folder of the official schemas")
-        file = Path(os.environ["MCP_SCHEMA_DIR"], f"{revision}.json")
-        self.definitions = json.loads(file.read_bytes())["$defs"]
+        self.definitions = json.loads(official_schema(revision).read_bytes())["$defs"]
         self.by_method = {
             definition["properties"]["method"].get("const"): name
             for name, definition in self.definitions.items()
