@@ -2,26 +2,51 @@
 
 import ast
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
+from typing import NamedTuple
 
 from mcp_lab.migration.audit.tree import Function, Tree
-from mcp_lab.migration.migrate.layout import WIDTH, fitted
+from mcp_lab.migration.migrate.long_lines import WIDTH, split_long_line
 
 Node = ast.stmt | ast.expr | ast.keyword | ast.arg | ast.alias
-Edit = tuple[int, int, str]
 
 NEWLINE = re.compile(r"\r\n?|\n")
+# The next comma that is not in a comment, and the spaces and comments that follow it.
+UP_TO_NEXT_ITEM = re.compile(r"(?:[^,#]|#.*)*,(?:\s|#.*)*")
+
+
+class Edit(NamedTuple):
+    """Put `text` in place of the characters from `start` up to `end`."""
+
+    start: int
+    end: int
+    text: str
 
 
 def apply(text: str, edits: Iterable[Edit]) -> str:
     """An edit inside a span that another replaces is dropped, and found again in the next round."""
-    newline = found[0] if (found := NEWLINE.search(text)) else "\n"
+    first_newline = NEWLINE.search(text)
+    newline = first_newline[0] if first_newline else "\n"
     pieces, at = [], 0
-    for start, end, new in sorted(edits, key=lambda e: (e[0], e[0] != e[1], -e[1])):
-        if start >= at:
-            pieces += [text[at:start], new.replace("\n", newline)]
-            at = end
+    for edit in sorted(edits, key=_order_of_applying):
+        if edit.start >= at:
+            pieces += [text[at : edit.start], edit.text.replace("\n", newline)]
+            at = edit.end
     return "".join([*pieces, text[at:]])
+
+
+def _order_of_applying(edit: Edit) -> tuple[int, bool, int]:
+    """Of the edits that start at one place, insertions come first, and then the longest."""
+    return edit.start, edit.start != edit.end, -edit.end
+
+
+def unused_name(name: str, taken: Container[str]) -> str:
+    """`name`, or else the first of `name_2`, `name_3` and so on that is not taken."""
+    chosen, number = name, 1
+    while chosen in taken:
+        number += 1
+        chosen = f"{name}_{number}"
+    return chosen
 
 
 class Draft:
@@ -34,6 +59,7 @@ class Draft:
     # Places
 
     def _offset(self, line: int, column: int) -> int:
+        # The parser counts a column in UTF-8 bytes.
         return self._starts[line - 1] + len(self.line(line).encode()[:column].decode())
 
     def line(self, number: int) -> str:
@@ -47,7 +73,7 @@ class Draft:
 
     def start_after_comma(self, earlier: Node, node: Node) -> int:
         """Where an argument starts, counting any brackets around it."""
-        between = re.compile(r"(?:[^,#]|#.*)*,(?:\s|#.*)*").match(self.text, self.end(earlier))
+        between = UP_TO_NEXT_ITEM.match(self.text, self.end(earlier))
         return min(between.end(), self.start(node)) if between else self.start(node)
 
     def source(self, node: Node) -> str:
@@ -59,6 +85,10 @@ class Draft:
 
     def starts_line(self, node: Node) -> bool:
         return not self.text[self._starts[node.lineno - 1] : self.start(node)].strip()
+
+    def gap_before(self, item: Node) -> str:
+        """What follows the comma when a new item goes beside this one: a space, or a new line."""
+        return f"\n{self.indent(item)}" if self.starts_line(item) else " "
 
     def rest_of_line(self, node: Node) -> str:
         return self.text[self.end(node) : self._starts[node.end_lineno or 0]].rstrip("\r\n")
@@ -82,15 +112,14 @@ class Draft:
 
     def fresh(self, name: str) -> str:
         """A name that the file does not have yet."""
-        options = (name, *(f"{name}_{number}" for number in range(2, len(self._words) + 3)))
-        chosen = next(option for option in options if option not in self._words)
+        chosen = unused_name(name, self._words)
         self._words.add(chosen)
         return chosen
 
     # Edits
 
     def edit(self, start: int, end: int, text: str) -> None:
-        self.edits.append((start, end, text))
+        self.edits.append(Edit(start, end, text))
 
     def replace(self, node: Node, text: str) -> None:
         self.edit(self.start(node), self.end(node), text)
@@ -124,12 +153,13 @@ class Draft:
 
     def block(self, lines: Sequence[str], indent: str) -> str:
         """Lay out lines that are written with four spaces to a level."""
-        rows = [row for line in lines for row in fitted(line, WIDTH - len(indent.expandtabs(4)))]
-        levels = [(len(row) - len(row.lstrip(" "))) // 4 for row in rows]
-        return "\n".join(
-            indent + self.step * level + row[4 * level :] if row else ""
-            for row, level in zip(rows, levels, strict=True)
-        )
+        width = WIDTH - len(indent.expandtabs(4))
+        rows = []
+        for line in lines:
+            for row in split_long_line(line, width):
+                level = (len(row) - len(row.lstrip(" "))) // 4
+                rows.append(indent + self.step * level + row[4 * level :] if row else "")
+        return "\n".join(rows)
 
     def insert_before(self, node: ast.stmt, lines: Sequence[str]) -> None:
         """Above the statement, its decorators and the comments that lead up to it."""
@@ -143,7 +173,8 @@ class Draft:
         blank = 0
         while blank < wanted and line - blank > 1 and not self.line(line - blank - 1).strip():
             blank += 1
-        self.insert_before(node, [*[""] * (wanted - blank), *lines])
+        missing = [""] * (wanted - blank)
+        self.insert_before(node, [*missing, *lines])
 
     def _first_line(self, node: ast.stmt) -> int:
         """Where a statement begins, with its decorators and the comments that lead up to it."""
@@ -234,9 +265,9 @@ class Draft:
                 self.edit(self._starts[line - 1], self._starts[line - 1] + extra, "")
 
     def extend_import(self, node: ast.ImportFrom, name: str) -> None:
-        if (last := node.names[-1]).name != "*":
-            gap = f"\n{self.indent(last)}" if self.starts_line(last) else " "
-            self.wrap(last, "", f",{gap}{name}")
+        last = node.names[-1]
+        if last.name != "*":
+            self.wrap(last, "", f",{self.gap_before(last)}{name}")
 
     def add_first_parameter(self, function: Function, text: str) -> None:
         found = [*function.args.posonlyargs, *function.args.args]
@@ -247,11 +278,6 @@ class Draft:
         assert opening
         gap = NEWLINE.sub("\n", opening[1]) or " "
         self.edit(opening.end(1), opening.end(1), text if opening[2] else f"{text},{gap}")
-
-    def rename_function(self, function: Function, name: str) -> None:
-        found = re.compile(r"def\s+(\w+)").search(self.text, self.start(function))
-        assert found
-        self.edit(*found.span(1), name)
 
 
 def arguments(call: ast.Call) -> list[ast.expr | ast.keyword]:

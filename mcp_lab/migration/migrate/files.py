@@ -55,7 +55,8 @@ class NotSaved(Exception):
 def save(files: Sequence[File]) -> None:
     """Write every file beside itself first, so that a full disk or Ctrl-C changes nothing."""
     with _signals_held() as stops:
-        spares: list[Path] = []
+        temporaries: list[Path] = []
+        # Each file, its real path, and copies of its new and its old bytes.
         staged: list[tuple[File, Path, Path, Path]] = []
         file = files[0]
         try:
@@ -67,8 +68,8 @@ def save(files: Sequence[File]) -> None:
                     raise NotSaved(file.path, "it changed while it was being read")
                 if not os.access(target, os.W_OK):
                     raise NotSaved(file.path, "it is read-only")
-                new = _spare(target, file.encode(file.text), spares)
-                old = _spare(target, file.original, spares)
+                new = _temporary_copy(target, file.encode(file.text), temporaries)
+                old = _temporary_copy(target, file.original, temporaries)
                 staged.append((file, target, new, old))
             for file, target, new, _ in staged:
                 os.replace(new, target)
@@ -81,8 +82,8 @@ def save(files: Sequence[File]) -> None:
             for _, target, new, old in staged:
                 if not new.exists():  # It has taken the target's place.
                     os.replace(old, target)
-            for spare in spares:
-                spare.unlink(missing_ok=True)
+            for temporary in temporaries:
+                temporary.unlink(missing_ok=True)
 
 
 @contextmanager
@@ -106,13 +107,13 @@ def _signals_held() -> Iterator[list[int]]:
         yield stops
 
 
-def _spare(target: Path, data: bytes, spares: list[Path]) -> Path:
-    spare = target.with_name(f".mcp-lab-{uuid.uuid4().hex}")
-    spares.append(spare)
-    spare.touch(mode=0o600, exist_ok=False)
-    with spare.open("wb") as stream:
+def _temporary_copy(target: Path, data: bytes, temporaries: list[Path]) -> Path:
+    temporary = target.with_name(f".mcp-lab-{uuid.uuid4().hex}")
+    temporaries.append(temporary)
+    temporary.touch(mode=0o600, exist_ok=False)
+    with temporary.open("wb") as stream:
         stream.write(data)
         stream.flush()
         os.fsync(stream.fileno())
-    shutil.copymode(target, spare)
-    return spare
+    shutil.copymode(target, temporary)
+    return temporary

@@ -3,12 +3,12 @@
 import ast
 import re
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from mcp_lab.migration.audit.facts import Imported
 from mcp_lab.migration.audit.tree import Function
 from mcp_lab.migration.migrate.draft import Draft
-from mcp_lab.migration.migrate.layout import WIDTH
+from mcp_lab.migration.migrate.long_lines import WIDTH
 
 Import = ast.Import | ast.ImportFrom
 
@@ -16,12 +16,15 @@ EVERYWHERE_THE_SAME = {"MCPError", "ServerRequestContext", "UrlElicitationRequir
 
 
 class Names:
+    """Call it to spell a name. `finish` then edits the imports, once for the whole round."""
+
     def __init__(self, draft: Draft) -> None:
         self._draft, self._tree = draft, draft.tree
         self._all: list[Import] = [*self._tree.all(ast.Import), *self._tree.all(ast.ImportFrom)]
         self._all.sort(key=lambda node: node.lineno)
         # By the import that they follow, then by module: the names to import. "" is the module.
         self._wanted: dict[ast.stmt, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+        self._replaced_uses: Counter[str] = Counter()
         self._dropped: set[ast.alias] = set()
         self._needed: set[str] = set()
         self.moved: dict[ast.alias, tuple[str, str]] = {}  # An import's new path and local name.
@@ -31,31 +34,52 @@ class Names:
         """How to write `path`, such as "json" or "mcp.types.Tool", in the code around `at`."""
         module, _, name = path.rpartition(".")
         visible = [node for node in self._all if self._is_visible(node, at)]
-        bound = {dotted: local for node in visible for dotted, local in self._bindings(node)}
+        spelled = self._already_imported(path, visible, at)
+        if spelled:
+            return spelled
+        local = imported = name
+        if self._is_taken(name, at, path):
+            local = f"SDK{name}" if name[0].isupper() else f"_{name}"
+            imported = f"{name} as {local}"
+        self.packages.add(path.partition(".")[0])
+        wanted = self._wanted[self._anchor(visible, at, path)]
+        if module:
+            wanted[module].add(imported)
+        else:
+            wanted[imported].add("")
+        return local
+
+    def _already_imported(self, path: str, visible: list[Import], at: ast.AST) -> str | None:
+        """How to write `path` with these imports, if they reach it."""
+        module, _, name = path.rpartition(".")
+        bound: dict[str, str] = {}
+        for node in visible:
+            bound.update(self._bindings(node))
         for known, rest in ((path, ""), (module, f".{name}")):
             if known in bound and not self._is_taken(bound[known].partition(".")[0], at, path):
                 self._needed.add(name)
                 return bound[known] + rest
-        if bound.get(f"{module}.*") and not self._is_taken(name, at, path):
+        if f"{module}.*" in bound and not self._is_taken(name, at, path):
             return name
-        if module.startswith("mcp"):  # The SDK offers most names in more than one module.
-            is_type = module == "mcp.types"
+        # The SDK offers most names in more than one module.
+        if module == "mcp.types":
+            return bound.get(f"mcp.{name}")
+        if module.startswith("mcp") and name in EVERYWHERE_THE_SAME:
             for known, local in bound.items():
-                is_same = known == f"mcp.{name}" if is_type else name in EVERYWHERE_THE_SAME
-                if is_same and known.startswith("mcp.") and known.endswith(f".{name}"):
+                if known.startswith("mcp.") and known.endswith(f".{name}"):
                     return local
-        local = name if not self._is_taken(name, at, path) else _alias(name)
-        alias = f" as {local}" * (local != name)
-        self.packages.add(path.partition(".")[0])
-        anchor = self._anchor(visible, at, path)
-        self._wanted[anchor][module or name + alias].add(name + alias if module else "")
-        return local
+        return None
 
     def _bindings(self, node: Import) -> list[tuple[str, str]]:
-        home = (
-            "." * node.level + f"{node.module or ''}." if isinstance(node, ast.ImportFrom) else ""
-        )
-        return [self.moved.get(a, (home + a.name, a.asname or a.name)) for a in node.names]
+        """The dotted path and the local name of each thing that it imports, after the edits."""
+        prefix = ""
+        if isinstance(node, ast.ImportFrom):
+            prefix = "." * node.level + f"{node.module or ''}."
+        bindings = []
+        for alias in node.names:
+            as_written = prefix + alias.name, alias.asname or alias.name
+            bindings.append(self.moved.get(alias, as_written))
+        return bindings
 
     def _is_visible(self, node: Import, at: ast.AST) -> bool:
         """Whether this import has surely run, in a scope that `at` can see."""
@@ -79,28 +103,37 @@ class Names:
         while name not in scope.bindings and scope.parent:
             scope = scope.parent
         values = [binding.value for binding in scope.bindings.get(name, [])]
-        imports = [f"{v.source}.{v.name or ''}" for v in values if isinstance(v, Imported)]
-        top = path.partition(".")[0]
-        return bool(values) and not (
-            any(each.partition(".")[0] == top for each in imports)
-            and (len(imports) == len(values) or name != "mcp")
-        )
+        if not values:
+            return False
+        imports = [value for value in values if isinstance(value, Imported)]
+        if name == "mcp" and len(imports) < len(values):  # As in `mcp = FastMCP()`.
+            return True
+        packages = {each.source.partition(".")[0] for each in imports}
+        return path.partition(".")[0] not in packages
 
     def _anchor(self, visible: list[Import], at: ast.AST, path: str) -> ast.stmt:
-        alone = [node for node in visible if self._draft.stands_alone(node)]
-        home = path.rpartition(".")[0]
-        if same := [node for node in alone if self._source(node) == home != ""]:
-            fitting: list[Import] = [*same]
-        elif path.partition(".")[0] in sys.stdlib_module_names:
-            plain = [n for n in alone if _top(n) in sys.stdlib_module_names and not n.col_offset]
-            earlier = [n for n in plain if _order(_module(n), n) < _order(path, None)]
-            fitting = earlier[-1:] or plain[:1] or alone[:1]
+        """The statement that a new import of `path` goes beside, so that sorted ones stay so."""
+        imports = [node for node in visible if self._draft.stands_alone(node)]
+        if not imports:
+            return self._tree.outermost(at)
+        module = path.rpartition(".")[0]
+        for node in imports:
+            if module and self._source(node) == module:
+                return node
+        new = _sort_key_of_new(path)
+        if _is_standard(path):
+            group = [
+                node for node in imports if _is_standard(_module(node)) and not node.col_offset
+            ]
+            earlier = [node for node in group if _sort_key(node) < new]
+            fallback = imports[0]
         else:
-            sdk = [node for node in alone if _top(node) == "mcp"]
-            earlier = [n for n in sdk if _order(_module(n), n) <= _order(path, None)]
-            earlier = earlier if "." in path else []
-            fitting = earlier[-1:] or sdk[:1]
-        return next(iter(fitting or alone[-1:]), self._tree.outermost(at))
+            group = [node for node in imports if _package(node) == "mcp"]
+            earlier = [node for node in group if module and _sort_key(node) <= new]
+            fallback = imports[-1]
+        if earlier:
+            return earlier[-1]
+        return group[0] if group else fallback
 
     def _source(self, node: ast.stmt) -> str:
         """The module that a `from` import names once the edits are made, if that is one module."""
@@ -109,39 +142,53 @@ class Names:
         homes = {path.rpartition(".")[0] for path, _ in self._bindings(node)}
         return homes.pop() if len(homes) == 1 else ""
 
-    def drop_if_unused(self, name: str, uses: int) -> None:
-        """Remove the import of a name whose last `uses` uses have been rewritten."""
-        if uses and len(re.findall(rf"\b{name}\b", self._draft.text)) == uses + 1:
-            self._dropped |= {alias for alias in self._tree.all(ast.alias) if alias.name == name}
+    def note_replaced_use(self, name: str) -> None:
+        """When every use of a name has been replaced, `finish` removes its import."""
+        self._replaced_uses[name] += 1
 
     def finish(self) -> None:
-        self._dropped = {alias for alias in self._dropped if alias.name not in self._needed}
-        merged = [
-            (anchor, module, names)
-            for anchor, modules in self._wanted.items()
-            for module, names in sorted(modules.items(), key=lambda m: ("" not in m[1], m[0]))
-            if "" in names or not self._merge(anchor, module, names)
-        ]
+        self._dropped = self._unused_imports()
+        new_statements = []
+        for anchor, modules in self._wanted.items():
+            plain = sorted(module for module in modules if "" in modules[module])
+            for module in plain:
+                new_statements.append((anchor, module, set[str]()))
+            for module in sorted(modules.keys() - plain):
+                if not self._merge(anchor, module, modules[module]):
+                    new_statements.append((anchor, module, modules[module]))
         for node in self._tree.all(ast.ImportFrom):
-            if not self._dropped.issuperset(node.names):
-                self._draft.remove_items(node.names, [a for a in node.names if a in self._dropped])
+            dropped = [alias for alias in node.names if alias in self._dropped]
+            if dropped != node.names:
+                self._draft.remove_items(node.names, dropped)
             elif not node.col_offset and self._draft.stands_alone(node):
                 self._draft.delete_lines(node)
-        for anchor, module, names in merged:
-            line = f"import {module}" if "" in names else _from_import(module, sorted(names))
-            path = module if "" in names else f"{module}.x"
-            start, end = self._draft.start(anchor), self._draft.end(anchor)
-            is_deleted = any(a <= start and end < b for a, b, _ in self._draft.edits)
-            is_import = isinstance(anchor, Import)
-            follows = isinstance(anchor, Import) and _order(_module(anchor), anchor) <= _order(
-                path, None
-            )
-            if module.partition(" ")[0] in sys.stdlib_module_names:
-                follows = follows and _top(anchor) in sys.stdlib_module_names
-            if (follows or _top(anchor) == "__future__") and not is_deleted:
-                self._draft.insert_after(anchor, [line])
-            else:
-                self._draft.insert_before(anchor, [line] if is_import else [line, "", ""])
+        for anchor, module, names in new_statements:
+            self._insert_import(anchor, module, names)
+
+    def _unused_imports(self) -> set[ast.alias]:
+        unused = set()
+        for name, replaced in self._replaced_uses.items():
+            mentions = len(re.findall(rf"\b{name}\b", self._draft.text))
+            if mentions == replaced + 1 and name not in self._needed:  # The one is the import.
+                unused.add(name)
+        return {alias for alias in self._tree.all(ast.alias) if alias.name in unused}
+
+    def _insert_import(self, anchor: ast.stmt, module: str, names: set[str]) -> None:
+        """With no names, import the module itself."""
+        draft = self._draft
+        line = _from_import(module, sorted(names)) if names else f"import {module}"
+        if not isinstance(anchor, Import):
+            draft.insert_before(anchor, [line, "", ""])
+            return
+        follows = _sort_key(anchor) <= (bool(names), module)
+        if _is_standard(module.partition(" ")[0]) and not _is_standard(_module(anchor)):
+            follows = False
+        start, end = draft.start(anchor), draft.end(anchor)
+        is_deleted = any(edit.start <= start and end < edit.end for edit in draft.edits)
+        if (follows or _package(anchor) == "__future__") and not is_deleted:
+            draft.insert_after(anchor, [line])
+        else:
+            draft.insert_before(anchor, [line])
 
     def _merge(self, node: ast.stmt, module: str, names: set[str]) -> bool:
         """Add the names to an import from the same module."""
@@ -149,7 +196,7 @@ class Names:
             return False
         draft = self._draft
         start, end = draft.start(node), draft.end(node)
-        is_edited = any(a < end and b > start for a, b, _ in draft.edits)
+        is_edited = any(edit.start < end and edit.end > start for edit in draft.edits)
         if node.names[0].name == "*" or (is_edited and node.names[-1] in self._dropped):
             return False
         if is_edited:
@@ -167,10 +214,8 @@ class Names:
         for name in sorted(names):
             later = next((a for a in kept if a.name > name and not a.name.isupper()), None)
             place = later or kept[-1]
-            gap = f"\n{draft.indent(place)}" if draft.starts_line(place) else " "
-            if later:
-                draft.edit(draft.start(later), draft.start(later), f"{name},{gap}")
-            elif "#" in draft.rest_of_line(place):
+            gap = draft.gap_before(place)
+            if later or "#" in draft.rest_of_line(place):
                 draft.edit(draft.start(place), draft.start(place), f"{name},{gap}")
             else:
                 draft.edit(draft.end(place), draft.end(place), f",{gap}{name}")
@@ -188,16 +233,19 @@ def _module(node: ast.stmt) -> str:
     return node.names[0].name if isinstance(node, ast.Import) else ""
 
 
-def _top(node: ast.stmt) -> str:
+def _package(node: ast.stmt) -> str:
     return _module(node).partition(".")[0]
 
 
-def _order(path: str, node: Import | None) -> tuple[bool, str]:
-    """`import a` sorts before `from a import b`. With no node, `path` is a name to import."""
-    if node:
-        return isinstance(node, ast.ImportFrom), path
-    return "." in path, path.rpartition(".")[0] or path
+def _is_standard(path: str) -> bool:
+    return path.partition(".")[0] in sys.stdlib_module_names
 
 
-def _alias(name: str) -> str:
-    return f"SDK{name}" if name[0].isupper() else f"_{name}"
+def _sort_key(node: Import) -> tuple[bool, str]:
+    """`import a` sorts before `from a import b`, and then each kind sorts by module."""
+    return isinstance(node, ast.ImportFrom), _module(node)
+
+
+def _sort_key_of_new(path: str) -> tuple[bool, str]:
+    module, _, name = path.rpartition(".")
+    return (True, module) if module else (False, name)

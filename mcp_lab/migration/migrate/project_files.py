@@ -23,52 +23,57 @@ class ProjectFiles:
     """The text of each file as the rounds change it."""
 
     def __init__(
-        self, named: Sequence[Path], lists: Sequence[Path], skipped: list[Skipped]
+        self, named: Sequence[Path], requirements_files: Sequence[Path], skipped: list[Skipped]
     ) -> None:
         self.requirements = Requirements()
         self.files: dict[str, File] = {}
-        self._named, self._lists, self._skipped = named, lists, skipped
+        self._named = named
+        self._requirements_files = requirements_files
+        self._skipped = skipped
         self._modules: list[Module] = []
-        self._unfinished: dict[tuple[Path, str], tuple[int, str]] = {}  # An offset, and the fix.
+        # By file and package, a requirement that is left to the owner: its offset, and the fix.
+        self._unfinished: dict[tuple[Path, str], tuple[int, str]] = {}
 
     def open(self, path: Path, *, is_python: bool = True) -> File:
         if (key := os.path.realpath(path)) not in self.files:
             self.files[key] = File.read(path, is_python=is_python)
         return self.files[key]
 
-    def renew(self, modules: list[Module], work: Work) -> list[Module] | None:
+    def apply_round(self, modules: list[Module], work: Work) -> list[Module] | None:
         """Take in a round's edits. Gives the modules as they then are, unless nothing changed."""
         before = {key: file.text for key, file in self.files.items()}
         drafts = work.finish()
         for module, text in drafts.items():
             self.open(module.path).text = text
-        self._pin(modules, work, set(drafts))
-        changed = {
-            key for key, file in self.files.items() if file.text != before.get(key, file.before)
-        }
-        renewed = []
+        self._rewrite_requirements(modules, work, set(drafts))
+        changed = set()
+        for key, file in self.files.items():
+            if file.text != before.get(key, file.before):
+                changed.add(key)
+        self._modules = []
         for module in modules:
-            if (key := os.path.realpath(module.path)) in changed:
+            key = os.path.realpath(module.path)
+            if key in changed:
                 file = self.files[key]
                 try:
-                    if file.encode(file.before) != file.original:
-                        raise ValueError(f"saving it as {file.encoding} would change other bytes")
-                    source = Source(NEWLINE.sub("\n", file.text))
-                    _refuse_repeats(source.outline)
-                    module = read_module(module.path, source, source.outline.root)
+                    module = _read_again(module, file)
                 except (SyntaxError, ValueError) as error:
                     file.text = before.get(key, file.before)
                     changed.remove(key)
                     problem = Skipped(str(module.path), f"left as it was: {error}")
-                    self._skipped += [problem] * (problem not in self._skipped)
-            renewed.append(module)
-        self._modules = renewed
-        return renewed if changed else None
+                    if problem not in self._skipped:
+                        self._skipped.append(problem)
+            self._modules.append(module)
+        return self._modules if changed else None
 
-    def _pin(self, modules: list[Module], work: Work, rewritten: set[Module]) -> None:
+    def _rewrite_requirements(
+        self, modules: list[Module], work: Work, rewritten: set[Module]
+    ) -> None:
         needs: dict[Module, set[str]] = {}
         flagged = {(use.module, use.line) for use in work.uses("sdk-dependency")}
-        users: dict[Path, list[Module]] = {Path(os.path.abspath(p)): [] for p in self._lists}
+        users: dict[Path, list[Module]] = {
+            Path(os.path.abspath(p)): [] for p in self._requirements_files
+        }
         for module in modules:
             needs[module] = work.imported_packages(module) & {"jsonschema"}
             for imported, package in dropped_packages(module, work.project, self.requirements):
@@ -88,7 +93,7 @@ class ProjectFiles:
         for path, using in users.items():
             self._check_python(path.with_name(".python-version"))
             needed = set().union(*(needs[module] for module in using))
-            self._pin_file(path, needed, needs_2x=not rewritten.isdisjoint(using))
+            self._rewrite_requirements_file(path, needed, needs_2x=not rewritten.isdisjoint(using))
 
     def _as_given(self, path: Path) -> Path | None:
         """A path as the person would write it, if it is among those that they named."""
@@ -103,7 +108,7 @@ class ProjectFiles:
             if pins.is_old_python(self.open(given, is_python=False).text):
                 self._unfinished[given, "python"] = 0, TABLE["notes"]["old-python"]
 
-    def _pin_file(self, path: Path, needs: set[str], *, needs_2x: bool) -> None:
+    def _rewrite_requirements_file(self, path: Path, needs: set[str], *, needs_2x: bool) -> None:
         is_named = bool(self._as_given(path))
         given = self._as_given(path) or path
         file = self.open(given, is_python=path.suffix == ".py")
@@ -139,6 +144,15 @@ class ProjectFiles:
         for pin in find_old_pins(self._named, self._modules, self._skipped, shown, drafts):
             if (pin.path, pin.line) not in listed:
                 yield pin
+
+
+def _read_again(module: Module, file: File) -> Module:
+    """The module with its new text. Raises an error if that text must not be saved."""
+    if file.encode(file.before) != file.original:
+        raise ValueError(f"saving it as {file.encoding} would change other bytes")
+    source = Source(NEWLINE.sub("\n", file.text))
+    _refuse_repeats(source.outline)
+    return read_module(module.path, source, source.outline.root)
 
 
 def _refuse_repeats(outline: Outline) -> None:

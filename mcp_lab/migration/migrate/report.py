@@ -38,16 +38,19 @@ class Migration:
         return self.audit.exit_code
 
     def _outcome(self) -> str:
-        of = f"{len(self.diffs):,} {'file' if len(self.diffs) == 1 else 'files'}"
+        files = count(len(self.diffs), "file")
         if not self.diffs:
             return f"Read {count(self.audit.checked, 'file')}, and found nothing to rewrite."
-        return f"Rewrote {of}." if self.written else f"Would rewrite {of}. Nothing was written."
+        return (
+            f"Rewrote {files}." if self.written else f"Would rewrite {files}. Nothing was written."
+        )
 
     def _remainder(self) -> str:
         parts = []
-        if todo := sum(finding.severity != "deprecated" for finding in self.left):
+        todo = [finding for finding in self.left if finding.severity != "deprecated"]
+        if todo:
             where = ", by its line after the rewrite" if self.diffs and not self.written else ""
-            parts.append(f"Left for you: {count(todo, 'finding')}, each listed{where}.")
+            parts.append(f"Left for you: {count(len(todo), 'finding')}, each listed{where}.")
         if self.skipped:
             parts.append(f"Could not check {count(len(self.skipped), 'path')}.")
         parts = parts or ["The audit finds nothing left that breaks."]

@@ -33,9 +33,10 @@ def migrate(
     """
     named = [Path(p).expanduser() for p in (path, *more)]
     shown = path_shower(relative_to)
-    lists = [p for p in named if FILE_NAME.fullmatch(p.name) and p.suffix != ".py" and p.is_file()]
-    modules, skipped = read_all([p for p in named if p not in lists], progress)
-    project = ProjectFiles(named, lists, skipped)
+    requirements_files = [path for path in named if _is_requirements_file(path)]
+    code_paths = [path for path in named if path not in requirements_files]
+    modules, skipped = read_all(code_paths, progress)
+    project = ProjectFiles(named, requirements_files, skipped)
     analysis = Analysis(modules, project.requirements, progress)
 
     def run_round(rewrites: Sequence[Callable[[Work], None]]) -> bool:
@@ -44,7 +45,7 @@ def migrate(
         work = Work(analysis, lambda module: project.open(module.path).text)
         for rewrite in rewrites:
             rewrite(work)
-        if renewed := project.renew(list(analysis.modules), work):
+        if renewed := project.apply_round(list(analysis.modules), work):
             old_files = analysis.old_files
             analysis = Analysis(renewed, project.requirements, progress, old_files=old_files)
         return bool(renewed)
@@ -68,5 +69,13 @@ def migrate(
         except NotSaved as error:
             skipped.append(Skipped(str(error.path), f"cannot be saved, so no file was: {error}"))
     left = report_on(analysis, skipped, shown, also=project.left(shown), fail_on="silent")
-    diffs = {shown(file.path): file.diff(shown(file.path).replace(os.sep, "/")) for file in changed}
+    diffs = {}
+    for file in changed:
+        name = shown(file.path)
+        diffs[name] = file.diff(name.replace(os.sep, "/"))
     return Migration(diffs, left, is_written, notes)
+
+
+def _is_requirements_file(path: Path) -> bool:
+    """`setup.py` holds requirements too, but is read as code."""
+    return bool(FILE_NAME.fullmatch(path.name)) and path.suffix != ".py" and path.is_file()

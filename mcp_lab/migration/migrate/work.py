@@ -17,16 +17,21 @@ from mcp_lab.migration.migrate.names import Names
 
 
 class Editor(Draft):
+    """A draft that can also import what its new code needs: `editor.name("json.dumps", node)`."""
+
     def __init__(self, tree: Tree, text: str) -> None:
         super().__init__(tree, text)
         self.name = Names(self)
 
 
 class Work:
+    """What a rewrite is given: `sites(rule)` says where to edit, and `editor(module)` edits."""
+
     def __init__(self, analysis: Analysis, text_of: Callable[[Module], str]) -> None:
         self.analysis = analysis
         self.project, self.trees = analysis.project, analysis.trees
         self.imports_fastmcp = analysis.imports_fastmcp
+        # Only a notebook has `places`, and notebooks are never changed.
         self.marks = [mark for mark in analysis.marks if mark.module.source.places is None]
         self.homes_of, self.owners_of = cache(self._homes_of), cache(self._owners_of)
         self._text_of = text_of
@@ -50,15 +55,21 @@ class Work:
 
     def _homes_of(self, name: str) -> set[Location | None]:
         """The places that some file imports this name from."""
-        users = [module for module in self.project.files if name in module.source.text]
-        imports = [each for user in users for each in user.imports if each.name in (name, "*")]
-        return set(map(self.project.locate, imports))
+        homes = set()
+        for module in self.project.files:
+            if name in module.source.text:
+                imports = [each for each in module.imports if each.name in (name, "*")]
+                homes.update(map(self.project.locate, imports))
+        return homes
 
     def _owners_of(self, name: str) -> set[str]:
         """Each `x` of an `x.name` or a `patch.object(x, "name")`, outside the SDK's own paths."""
         pattern = re.compile(rf"(?<![\w.])([\w.]+)(?:\.|,\s*['\"]){name}\b")
-        lines = (line for m in self.project.files for line in m.source.lines if name in line)
-        paths = {path for line in lines for path in pattern.findall(line)}
+        paths = set()
+        for module in self.project.files:
+            for line in module.source.lines:
+                if name in line:
+                    paths.update(pattern.findall(line))
         return {path.rpartition(".")[2] for path in paths if path.partition(".")[0] != "mcp"}
 
     def import_from(self, module: Module, home: Module) -> ast.ImportFrom | None:
@@ -67,13 +78,18 @@ class Work:
         lines = {each.line for each in taken if self.project.locate(each) == home.location}
         found = [node for node in self.trees[module].all(ast.ImportFrom) if node.lineno in lines]
         at_top = [node for node in found if not node.col_offset]
-        return (at_top or found)[0] if at_top or len(found) == 1 else None
+        if at_top:
+            return at_top[0]
+        return found[0] if len(found) == 1 else None
 
     def finish(self) -> dict[Module, str]:
         """The new text of each file that has changed."""
-        for editor in self._editors.values():
+        texts = {}
+        for module, editor in self._editors.items():
             editor.name.finish()
-        return {m: apply(e.text, e.edits) for m, e in self._editors.items() if e.edits}
+            if editor.edits:
+                texts[module] = apply(editor.text, editor.edits)
+        return texts
 
     def imported_packages(self, module: Module) -> set[str]:
         return self._editors[module].name.packages if module in self._editors else set()

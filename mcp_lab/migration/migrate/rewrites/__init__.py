@@ -2,6 +2,7 @@
 
 from mcp_lab.migration.migrate.rewrites import (
     arguments,
+    context,
     fields,
     handlers,
     identity,
@@ -15,5 +16,6 @@ REWRITES = [
     *arguments.REWRITES,
     *identity.REWRITES,
     *transport.REWRITES,
+    *context.REWRITES,
     *handlers.REWRITES,
 ]

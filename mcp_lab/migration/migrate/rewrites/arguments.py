@@ -2,9 +2,7 @@
 
 import ast
 import re
-from collections import Counter
 
-from mcp_lab.migration.audit.facts import Module
 from mcp_lab.migration.audit.sdk.signatures import parameter_names
 from mcp_lab.migration.audit.sdk.timeouts import is_timedelta
 from mcp_lab.migration.audit.tree import Site, name_of
@@ -41,14 +39,14 @@ def rename_keywords(work: Work) -> None:
             editor.remove_arguments(call, [site.node])
 
 
-def name_positional(work: Work) -> None:
+def name_positional_arguments(work: Work) -> None:
     """Only a call that still says `FastMCP` is surely passing instructions, and not a title."""
     for site in (*work.sites("sdk-shifted-argument"), *work.sites("sdk-positional-argument")):
         editor, call = work.editor(site.module), site.node
         is_high_level = site.rule == "sdk-shifted-argument"
         if any(isinstance(each, ast.Starred) for each in call.args):
             continue
-        if site.detail:
+        if site.detail:  # The argument is a cursor.
             params = editor.name("mcp.types.PaginatedRequestParams", call)
             editor.wrap(call.args[0], f"params={params}(cursor=", ")")
         elif is_high_level and not _says_fastmcp(work, site):
@@ -69,14 +67,13 @@ def keep_default_name(work: Work) -> None:
     for site in work.sites("sdk-default-name"):
         editor, found = work.editor(site.module), arguments(site.node)
         if found:
-            gap = f"\n{editor.indent(found[0])}" if editor.starts_line(found[0]) else " "
+            gap = editor.gap_before(found[0])
             editor.wrap(found[0], f'"FastMCP",{gap}', "")
         else:
             editor.add_arguments(site.node, ['"FastMCP"'])
 
 
 def drop_session_type(work: Work) -> None:
-    dropped: Counter[Module] = Counter()
     for site in work.sites("sdk-type-parameters"):
         editor, node = work.editor(site.module), site.node
         items = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
@@ -90,13 +87,11 @@ def drop_session_type(work: Work) -> None:
             editor.edit(editor.end(node.value), editor.end(node), "")
         else:
             editor.remove_items(items, [each for each in items if each not in kept])
-        dropped[site.module] += name_of(items[0]) == "ServerSession"
-    for module, uses in dropped.items():
-        work.editor(module).name.drop_if_unused("ServerSession", uses)
+        if name_of(items[0]) == "ServerSession":
+            editor.name.note_replaced_use("ServerSession")
 
 
 def unwrap_error_data(work: Work) -> None:
-    unwrapped: Counter[Module] = Counter()
     for site in work.sites("sdk-error-arguments"):
         editor, call = work.editor(site.module), site.node
         [argument] = arguments(call)
@@ -107,7 +102,8 @@ def unwrap_error_data(work: Work) -> None:
             and error.keywords
             and "ErrorData" in site.tree.names(error.func)
         ):
-            unwrapped[site.module] += name_of(error.func) == "ErrorData"
+            if name_of(error.func) == "ErrorData":
+                editor.name.note_replaced_use("ErrorData")
             editor.lift_arguments(call, error)
         elif name_of(call.func) != "__init__" and not is_text:
             if isinstance(argument, ast.keyword):
@@ -115,11 +111,9 @@ def unwrap_error_data(work: Work) -> None:
                     editor.start(argument), editor.text.index("=", editor.start(argument)) + 1, ""
                 )
             editor.wrap(call.func, "", ".from_error_data")
-    for module, uses in unwrapped.items():
-        work.editor(module).name.drop_if_unused("ErrorData", uses)
 
 
-def seconds(work: Work) -> None:
+def timedelta_as_seconds(work: Work) -> None:
     for site in work.sites("sdk-timedelta"):
         editor, node = work.editor(site.module), site.node
         if not is_timedelta(site.tree, node):
@@ -132,7 +126,7 @@ def seconds(work: Work) -> None:
             editor.wrap(node, "", ".total_seconds()")
 
 
-def two_streams(work: Work) -> None:
+def drop_unused_third_stream(work: Work) -> None:
     for site in work.sites("sdk-streams"):
         last = site.node.elts[-1]
         around = ast.walk(site.tree.function_of(last) or site.tree.root)
@@ -159,11 +153,11 @@ def accept_context(work: Work) -> None:
 REWRITES = [
     rename_attributes,
     rename_keywords,
-    name_positional,
+    name_positional_arguments,
     keep_default_name,
     drop_session_type,
     unwrap_error_data,
-    seconds,
-    two_streams,
+    timedelta_as_seconds,
+    drop_unused_third_stream,
     accept_context,
 ]

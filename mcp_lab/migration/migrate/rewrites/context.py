@@ -41,33 +41,34 @@ def _is_only_a_handler(tree: Tree, function: Function) -> bool:
 def _add_parameter(editor: Editor, function: Function, sites: list[Site]) -> None:
     tree = editor.tree
     uses = [tree.call_of(site.node) or site.node for site in sites]
-    annotated = [
-        p for p in parameters(function) if p.annotation and tree.names(p.annotation) & {"Context"}
-    ]
-    names = [n for n in ast.walk(function) if isinstance(n, ast.Name | ast.arg)]
-    bound = [
-        n.arg if isinstance(n, ast.arg) else n.id
-        for n in names
-        if not isinstance(getattr(n, "ctx", None), ast.Load)
-    ]
-    used = {n.arg if isinstance(n, ast.arg) else n.id for n in names}
-    name = next(
-        each for each in ("ctx", "request_ctx", editor.fresh("context")) if each not in used
-    )
-    for use in uses if not annotated else []:
-        match statement := tree.parents[use]:
-            case ast.Assign([ast.Name(target)]) if bound.count(target) == 1:
-                assert isinstance(statement, ast.Assign)
-                if statement in function.body[:-1] and editor.stands_alone(statement):
-                    name = target
-                    editor.delete_lines(statement)
-                    break
-    if annotated:
-        name = annotated[0].arg
+    for parameter in parameters(function):
+        if parameter.annotation and "Context" in tree.names(parameter.annotation):
+            name = parameter.arg
+            break
     else:
+        name = _name_for_parameter(editor, function, uses)
         editor.add_first_parameter(function, f"{name}: {editor.name(HIGH_LEVEL, function)}")
     for use in uses:
         editor.replace(use, name)
+
+
+def _name_for_parameter(editor: Editor, function: Function, uses: list[ast.expr]) -> str:
+    """A line `ctx = server.get_context()` gives the parameter its name, and is deleted."""
+    bound, read = [], []
+    for node in ast.walk(function):
+        match node:
+            case ast.Name(name, ast.Load()):
+                read.append(name)
+            case ast.Name(name) | ast.arg(name):
+                bound.append(name)
+    choices = ("ctx", "request_ctx", editor.fresh("context"))
+    for use in uses:
+        match editor.tree.parents[use]:
+            case ast.Assign([ast.Name(target)]) as statement if bound.count(target) == 1:
+                if statement in function.body[:-1] and editor.stands_alone(statement):
+                    editor.delete_lines(statement)
+                    return target
+    return next(name for name in choices if name not in bound + read)
 
 
 def low_level_reads(work: Work) -> list[Site]:
@@ -106,8 +107,11 @@ def read_from_variable(work: Work, reads: list[Site], home: Module, name: str) -
         work.editor(site.module).replace(site.node, f"{name}.get()")
 
 
-def declaration(editor: Editor, name: str, place: ast.stmt) -> str:
+def variable_declaration(editor: Editor, name: str, place: ast.stmt) -> str:
     variable = editor.name("contextvars.ContextVar", place)
     return editor.requoted(
         f'{name}: {variable}[{editor.name(LOW_LEVEL, place)}] = {variable}("{name}")'
     )
+
+
+REWRITES = [pass_context]

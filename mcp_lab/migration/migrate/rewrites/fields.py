@@ -2,10 +2,8 @@
 
 import ast
 import re
-from collections import Counter
 from typing import cast
 
-from mcp_lab.migration.audit.facts import Module
 from mcp_lab.migration.audit.marks import comment_for, line_to_mark
 from mcp_lab.migration.audit.sdk.dumps import Contents
 from mcp_lab.migration.audit.sdk.fields import can_ask_twice, is_message, is_on_2x
@@ -14,7 +12,9 @@ from mcp_lab.migration.changes import FIELDS
 from mcp_lab.migration.migrate.rewrites.inline import in_place_of, quote_at
 from mcp_lab.migration.migrate.work import Editor, Work
 
-ADAPTERS = {"model_validate": "validate_python", "model_validate_json": "validate_json"}
+# `AnyUrl` normalizes the well-known schemes, and leaves a plain URI of any other as it is.
+PLAIN_URI = re.compile(r"(?!https?:|wss?:|ftp:|file:)[a-z]+://[\w/-]+", re.ASCII)
+ADAPTER_METHODS = {"model_validate": "validate_python", "model_validate_json": "validate_json"}
 
 
 def snake_case(work: Work) -> None:
@@ -81,36 +81,27 @@ def dump_by_alias(work: Work) -> None:
 
 
 def handshake_version(work: Work) -> None:
-    replaced: Counter[Module] = Counter()
     for site in work.sites("sdk-latest-version"):
         if not is_on_2x(site.tree):
             editor = work.editor(site.module)
             name = editor.name("mcp.types.version.LATEST_HANDSHAKE_VERSION", site.node)
             editor.replace(site.node, name)
-            replaced[site.module] += isinstance(site.node, ast.Name)
-    for module, uses in replaced.items():
-        work.editor(module).name.drop_if_unused("LATEST_PROTOCOL_VERSION", uses)
+            if isinstance(site.node, ast.Name):
+                editor.name.note_replaced_use("LATEST_PROTOCOL_VERSION")
 
 
 def uri_as_text(work: Work) -> None:
-    unwrapped: Counter[Module] = Counter()
     for site in work.sites("sdk-uri"):
         editor, node = work.editor(site.module), site.node
         if isinstance(node, ast.Attribute) and name_of(node.value) == "uri":
             editor.wrap(node.value, editor.name("pydantic.AnyUrl", node) + "(", ")")
-        elif isinstance(site.tree.parents[node], ast.keyword) or _is_first_argument(
-            site.tree.parents[node], node
-        ):
-            match node:
-                case ast.Call(function, [ast.Constant(str(text)) as literal]) if name_of(
-                    function
-                ) == "AnyUrl" and _is_normal(text):
-                    editor.unwrap(node, literal)
-                    unwrapped[site.module] += 1
-                case _:
-                    editor.wrap(node, "str(", ")")
-    for module, uses in unwrapped.items():
-        work.editor(module).name.drop_if_unused("AnyUrl", uses)
+        elif _is_passed_to_the_sdk(site.tree.parents[node]):
+            literal = _literal_in_any_url(node)
+            if literal:
+                editor.unwrap(node, literal)
+                editor.name.note_replaced_use("AnyUrl")
+            else:
+                editor.wrap(node, "str(", ")")
 
 
 def compare_as_urls(work: Work) -> None:
@@ -119,13 +110,20 @@ def compare_as_urls(work: Work) -> None:
         editor.wrap(site.node, editor.name("pydantic.AnyUrl", site.node) + "(", ")")
 
 
-def _is_normal(uri: str) -> bool:
-    """Whether `AnyUrl` leaves the text as it is, as it does for a plain scheme of one's own."""
-    return bool(re.fullmatch(r"(?!https?:|wss?:|ftp:|file:)[a-z]+://[\w/-]+", uri, re.ASCII))
+def _literal_in_any_url(node: ast.expr) -> ast.Constant | None:
+    """The text in `AnyUrl("...")`, if `AnyUrl` leaves it as it is."""
+    match node:
+        case ast.Call(function, [ast.Constant(str(text)) as literal]):
+            if name_of(function) == "AnyUrl" and PLAIN_URI.fullmatch(text):
+                return literal
+    return None
 
 
-def _is_first_argument(call: ast.AST, node: ast.AST) -> bool:
-    return isinstance(call, ast.Call) and name_of(call.func).endswith("_resource")
+def _is_passed_to_the_sdk(parent: ast.AST) -> bool:
+    """Whether its child is the value of a keyword, or goes to `read_resource` or the like."""
+    if isinstance(parent, ast.Call):
+        return name_of(parent.func).endswith("_resource")
+    return isinstance(parent, ast.keyword)
 
 
 def unwrap_messages(work: Work) -> None:
@@ -134,11 +132,11 @@ def unwrap_messages(work: Work) -> None:
         match site.node:
             case ast.Attribute():
                 editor.edit(editor.end(site.node) - len(".root"), editor.end(site.node), "")
-            case ast.Call(ast.Attribute(cls, method) as function) if method in ADAPTERS:
+            case ast.Call(ast.Attribute(cls, method) as function) if method in ADAPTER_METHODS:
                 words = name_of(cls).replace("JSONRPC", "Jsonrpc")
                 snake = "".join(f"_{c.lower()}" if c.isupper() else c for c in words)[1:]
                 adapter = editor.name(f"mcp.types.{snake}_adapter", site.node)
-                editor.replace(function, f"{adapter}.{ADAPTERS[method]}")
+                editor.replace(function, f"{adapter}.{ADAPTER_METHODS[method]}")
             case ast.Call(_, [message], []) | ast.Call(_, [], [ast.keyword("root", message)]):
                 editor.unwrap(site.node, message)
 
@@ -164,21 +162,18 @@ def object_schema(work: Work) -> None:
         if not keys:
             editor.replace(site.node, '{"type": "object"}')
         else:
-            gap = f"\n{editor.indent(keys[0])}" if editor.starts_line(keys[0]) else " "
+            gap = editor.gap_before(keys[0])
             editor.wrap(keys[0], f'"type": "object",{gap}', "")
 
 
 def keep_result_wrapped(work: Work) -> None:
-    replaced: Counter[Module] = Counter()
     for site in work.sites("sdk-dict-result"):
         if isinstance(site.node, ast.Subscript):
             editor = work.editor(site.module)
             imported = {(each.source, each.name) for each in site.module.imports}
             home = "collections.abc" if ("collections.abc", "Mapping") in imported else "typing"
             editor.replace(site.node.value, editor.name(f"{home}.Mapping", site.node))
-            replaced[site.module] += 1
-    for module, uses in replaced.items():
-        work.editor(module).name.drop_if_unused("Dict", uses)
+            editor.name.note_replaced_use("Dict")
 
 
 REWRITES = [

@@ -8,16 +8,22 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import partial
-from itertools import count
 
 from mcp_lab.migration.audit.facts import Module
 from mcp_lab.migration.audit.sdk.low_level import DECORATORS, constructions
 from mcp_lab.migration.audit.tree import Function, Site, Tree, keyword, name_of, parameters
+from mcp_lab.migration.migrate.draft import unused_name
 from mcp_lab.migration.migrate.rewrites import context
-from mcp_lab.migration.migrate.rewrites.adapters import Needs, Writer
-from mcp_lab.migration.migrate.rewrites.shapes import UNKNOWN, definition, is_fixed_listing, shapes
+from mcp_lab.migration.migrate.rewrites.handler_decorator import DecoratorWriter, Needs
+from mcp_lab.migration.migrate.rewrites.return_shapes import (
+    UNKNOWN,
+    definition,
+    is_fixed_listing,
+    shapes,
+)
 from mcp_lab.migration.migrate.work import Editor, Work
 
+# Each 1.x decorator's name, by its key in `request_handlers`, such as `CallToolRequest`.
 BY_REQUEST = {
     re.sub("RequestParams|Result", "Request", row["result" if "field" in row else "params"]): kind
     for kind, row in DECORATORS.items()
@@ -34,11 +40,12 @@ class Registration:
     server: ast.expr
     handler: tuple[Tree, Function] | None  # If it is certain, and nothing wraps it.
     takes_request: bool = False
-    filed: ast.Assign | None = None  # `server.request_handlers[CallToolRequest] = handler`
+    # For `server.request_handlers[CallToolRequest] = handler`, in place of a decorator.
+    assignment: ast.Assign | None = None
 
     @property
     def is_fixed_listing(self) -> bool:
-        is_listing = "field" in DECORATORS[self.kind] and not self.filed
+        is_listing = "field" in DECORATORS[self.kind] and not self.assignment
         return is_listing and self.handler is not None and is_fixed_listing(*self.handler)
 
     def is_beside(self, other: "Registration") -> bool:
@@ -53,19 +60,21 @@ class Registration:
 
 def register(work: Work) -> None:
     found = [_decorated(site) for site in work.sites("sdk-decorator")]
-    found += [_filed(site) for site in work.sites("sdk-attribute")]
+    found += [_assigned(site) for site in work.sites("sdk-attribute")]
     by_module: dict[Module, list[Registration]] = defaultdict(list)
     for each in filter(None, found):
         by_module[each.site.module].append(each)
     homes = {module for module in by_module if not module.is_test}
     reads = context.low_level_reads(work)
     readers = {site.module for site in reads if not site.module.is_test}
+    # Share one decorator with the files that read the context too, or failing that without them.
     for users in (homes | readers, homes):
         if homes and (home := _common_file(work, users)):
             registrations = [each for module in homes for each in by_module.pop(module)]
             own = [site for site in reads if site.module in users | {home}]
             _rewrite(work, home, registrations, own, serves_all=True)
             break
+    # What is left gets a copy for each file.
     for module, registrations in by_module.items():
         own = [site for site in reads if site.module is module]
         if not module.is_test:  # Another file's handler may call a helper here.
@@ -103,13 +112,13 @@ def _decorated(site: Site) -> Registration | None:
     return Registration(site, kind, call.func.value, None if is_wrapped else found, takes_request)
 
 
-def _filed(site: Site) -> Registration | None:
+def _assigned(site: Site) -> Registration | None:
     match statement := site.tree.statement_of(site.node):
         case ast.Assign([ast.Subscript(ast.Attribute(server, "request_handlers") as table, key)]):
             assert isinstance(statement, ast.Assign)
             if table is site.node and (kind := BY_REQUEST.get(name_of(key))):
                 handler = definition(site.tree, statement.value)
-                return Registration(site, kind, server, handler, filed=statement)
+                return Registration(site, kind, server, handler, assignment=statement)
     return None
 
 
@@ -138,7 +147,8 @@ def _rewrite(
     editor, modules = work.editor(home), {each.site.module for each in registrations}
     users = modules | {site.module for site in reads} | {home}
     fresh = partial(_fresh, users)
-    uses = [site.node for site in (*(r.site for r in registrations), *reads) if site.module is home]
+    sites = [each.site for each in registrations] + reads
+    uses = [site.node for site in sites if site.module is home]
     if users != {home}:  # Another file may import this one before it has run to its end.
         uses += [call for tree, call in constructions(editor.tree) if tree is editor.tree]
     place = _place(editor.tree, uses, may_nest=users == {home})
@@ -146,11 +156,11 @@ def _rewrite(
     variable = context.drop_old_import(editor) if serves_all else ""
     needs.context_variable = variable or (fresh("request_ctx") if reads else "")
     context.read_from_variable(work, reads, home, needs.context_variable)
-    writer = Writer(needs, partial(editor.name, at=place), fresh)
+    writer = DecoratorWriter(needs, partial(editor.name, at=place), fresh)
     gap = [""] * (1 if place.col_offset else 2)
-    lines = gap[: _missing_blank_lines(editor, place, len(gap))]
+    lines = [*gap] if _has_code_just_above(editor, place) else []
     if needs.context_variable:
-        lines += [context.declaration(editor, needs.context_variable, place), *gap]
+        lines += [context.variable_declaration(editor, needs.context_variable, place), *gap]
     for function in writer.functions(name):
         lines += [line if '"""' in line else editor.requoted(line) for line in function] + gap
     editor.insert_before(place, lines)
@@ -158,14 +168,15 @@ def _rewrite(
         if taken := work.import_from(module, home):
             work.editor(module).extend_import(taken, name)
     for each in registrations:
-        _use(work.editor(each.site.module), each, name, needs)
+        _replace_registration(work.editor(each.site.module), each, name, needs)
 
 
 def _fresh(users: set[Module], name: str) -> str:
     """A name that none of these files has."""
-    words = {word for user in users for word in re.findall(r"\w+", user.source.text)}
-    numbered = (f"{name}_{number}" for number in count(2))
-    return name if name not in words else next(each for each in numbered if each not in words)
+    words = set()
+    for user in users:
+        words.update(re.findall(r"\w+", user.source.text))
+    return unused_name(name, words)
 
 
 def _place(tree: Tree, uses: list[ast.expr], *, may_nest: bool) -> ast.stmt:
@@ -181,18 +192,18 @@ def _place(tree: Tree, uses: list[ast.expr], *, may_nest: bool) -> ast.stmt:
     return top
 
 
-def _missing_blank_lines(editor: Editor, place: ast.stmt, wanted: int) -> int:
+def _has_code_just_above(editor: Editor, place: ast.stmt) -> bool:
     line = min(each.lineno for each in (place, *getattr(place, "decorator_list", [])))
     above = editor.line(line - 1).strip() if line > 1 else ""
-    return wanted if above and not above.startswith("#") else 0
+    return bool(above) and not above.startswith("#")
 
 
 def _needs(work: Work, registrations: list[Registration]) -> Needs:
     needs = Needs()
     for each in registrations:
-        rest = work.editor(each.site.module).rest_of_line(each.filed or each.site.node)
+        rest = work.editor(each.site.module).rest_of_line(each.assignment or each.site.node)
         needs.is_typed = needs.is_typed or bool(TYPE_IGNORE.match(rest))
-        if each.filed:
+        if each.assignment:
             needs.options.add("whole")
             continue
         returned = shapes(*each.handler) if each.handler else {UNKNOWN}
@@ -204,14 +215,17 @@ def _needs(work: Work, registrations: list[Registration]) -> Needs:
             needs.options.add("validate_input")
         if not each.is_fixed_listing:
             needs.may_fail.add(each.kind)
-    _add_tool_needs(work, needs, [each for each in registrations if not each.filed])
+    _add_tool_needs(work, needs, [each for each in registrations if not each.assignment])
     return needs
 
 
 def _add_tool_needs(work: Work, needs: Needs, registrations: list[Registration]) -> None:
     listings = [each for each in registrations if each.kind == "list_tools"]
     calls = [each for each in registrations if each.kind == "call_tool"]
-    is_alone = any(not any(map(call.is_beside, listings)) for call in calls)
+    is_alone = False
+    for call in calls:
+        if not any(call.is_beside(listing) for listing in listings):
+            is_alone = True
     is_inner = any(name_of(call.server) in context.INSIDE_HIGH_LEVEL for call in calls)
     needs.has_other_listing = is_alone or is_inner
     mentions = work.project.mentions
@@ -221,16 +235,16 @@ def _add_tool_needs(work: Work, needs: Needs, registrations: list[Registration])
     needs.asks_for_urls = mentions(re.compile("UrlElicitationRequiredError"))
 
 
-def _use(editor: Editor, each: Registration, name: str, needs: Needs) -> None:
+def _replace_registration(editor: Editor, each: Registration, name: str, needs: Needs) -> None:
     """Turn `server.list_tools()` into `name(server, "tools/list", PaginatedRequestParams)`."""
-    row, node = DECORATORS[each.kind], each.filed or each.site.node
+    row, node = DECORATORS[each.kind], each.assignment or each.site.node
     params = f"{editor.name('mcp.types', node)}.{row['params']}"
     passed = [editor.source(each.server), editor.requoted(f'"{row["method"]}"'), params]
-    if each.filed:
+    if each.assignment:
         request = each.site.tree.parents[each.site.node]
         assert isinstance(request, ast.Subscript)
         passed.append(f"whole={editor.source(request.slice)}")
-        editor.replace(node, f"{name}({', '.join(passed)})({editor.source(each.filed.value)})")
+        editor.replace(node, f"{name}({', '.join(passed)})({editor.source(each.assignment.value)})")
     else:
         passed += map(editor.source, each.site.node.keywords)
         if each.takes_request and "takes_request" in needs.options:
@@ -240,4 +254,4 @@ def _use(editor: Editor, each: Registration, name: str, needs: Needs) -> None:
         editor.edit(editor.end(node), editor.end(node) + comment.end(), "")
 
 
-REWRITES = [context.pass_context, register]
+REWRITES = [register]

@@ -7,7 +7,7 @@ from mcp_lab.migration.audit.tree import Site, keyword
 from mcp_lab.migration.migrate.work import Work
 
 
-def tell_both_eras(work: Work) -> None:
+def move_identity_to_server(work: Work) -> None:
     versions: dict[ast.Call, str] = {}  # A file may have a handshake for each transport.
     for site in work.sites("sdk-initialization-options"):
         editor, statement = work.editor(site.module), site.tree.statement_of(site.node)
@@ -21,8 +21,9 @@ def tell_both_eras(work: Work) -> None:
             versions[call] = value
             editor.add_arguments(call, [f"version={value}"])
         elif not call or versions[call] != value:
-            is_open = "\n" in value and not value.lstrip("fr").startswith(('"""', "'''"))
-            value, at = f"({value})" if is_open else value, editor.start(statement)
+            if "\n" in value and not value.lstrip("fr").startswith(('"""', "'''")):
+                value = f"({value})"  # Outside the call, it needs brackets to span lines.
+            at = editor.start(statement)
             editor.edit(at, at, f"{target} = {value}\n{editor.indent(statement)}")
         editor.replace(site.node, f"{site.node.arg}={target}")
 
@@ -46,4 +47,4 @@ def _unversioned(site: Site) -> ast.Call | None:
     return None
 
 
-REWRITES = [tell_both_eras]
+REWRITES = [move_identity_to_server]

@@ -21,39 +21,54 @@ def follow_moves(work: Work) -> None:
                     editor.edit(
                         editor.start(alias), editor.start(alias) + len(alias.name), change.new
                     )
-    for module in {
-        use.module for rule in ("sdk-import", "sdk-attribute") for use in work.uses(rule)
-    }:
+    uses = [*work.uses("sdk-import"), *work.uses("sdk-attribute")]
+    for module in {use.module for use in uses}:
         _dotted_names(work.editor(module))
 
 
+def _delete_unused(work: Work, editor: Editor, node: ast.ImportFrom) -> bool:
+    """Delete the names that have no successor and no use. Says whether any was deleted."""
+    unused = [alias for alias in node.names if _is_gone_and_unused(work, editor, node, alias)]
+    if not unused:
+        return False
+    if len(unused) < len(node.names):
+        editor.remove_items(node.names, unused)
+        return True
+    if editor.stands_alone(node) and not node.col_offset:
+        editor.delete_lines(node)
+        return True
+    return False
+
+
+def _new_path(module: str, name: str) -> str:
+    change = removed(f"{module}.{name}")
+    if change and change.new:
+        return change.new
+    change = removed(module)  # A name with no successor still follows its module.
+    if change and change.new:
+        return f"{change.new}.{name}"
+    return f"{module}.{name}"
+
+
 def _from_import(work: Work, editor: Editor, node: ast.ImportFrom) -> None:
-    if idle := [alias for alias in node.names if _is_gone_and_unused(work, editor, node, alias)]:
-        if len(idle) < len(node.names):
-            editor.remove_items(node.names, idle)
-        elif editor.stands_alone(node) and not node.col_offset:
-            editor.delete_lines(node)
-        else:
-            idle = []
-    if idle:
+    if _delete_unused(work, editor, node):
         return  # The next round moves the other names.
+    module = node.module or ""
     homes: dict[str, list[ast.alias]] = defaultdict(list)
     spelled = {}
     for alias in node.names:
-        change = removed(f"{node.module}.{alias.name}")
-        module = removed(node.module or "")  # A name with no successor still follows its module.
-        fallback = f"{module and module.new or node.module}.{alias.name}"
-        home, _, name = (change and change.new or fallback).rpartition(".")
-        if name == "ServerRequestContext" and _is_clients(editor):
+        home, _, name = _new_path(module, alias.name).rpartition(".")
+        if name == "ServerRequestContext" and _means_client_context(editor):
             home, name = "mcp.client.context", "ClientRequestContext"
         homes[home].append(alias)
         spelled[alias] = _follow_name(work, editor, alias, name)
         editor.name.moved[alias] = f"{home}.{name}", spelled[alias].split()[-1]
-    staying = node.module if node.module in homes else next(iter(homes))
-    if staying != node.module:
-        start = editor.text.index(node.module or "", editor.start(node))
-        editor.edit(start, start + len(node.module or ""), staying or "")
-    leaving = [alias for alias in node.names if alias not in homes[staying or ""]]
+    # The statement keeps the names of one module, and the others get statements of their own.
+    staying = module if module in homes else next(iter(homes))
+    if staying != module:
+        start = editor.text.index(module, editor.start(node))
+        editor.edit(start, start + len(module), staying)
+    leaving = [alias for alias in node.names if alias not in homes[staying]]
     editor.remove_items(node.names, leaving)
     for home, aliases in homes.items():
         if home != staying:
@@ -62,10 +77,10 @@ def _from_import(work: Work, editor: Editor, node: ast.ImportFrom) -> None:
                 editor.insert_after(node, [f"from {home} import {names}"])
             else:
                 editor.wrap(node, "", f"; from {home} import {names}")
-    for alias in homes[staying or ""]:
+    for alias in homes[staying]:
         if spelled[alias] != editor.source(alias):
             editor.replace(alias, spelled[alias])
-    if node.names[0].name == "*" and staying != node.module:
+    if node.names[0].name == "*" and staying != module:
         _rename_uses(editor, "FastMCP", "MCPServer")
 
 
@@ -80,7 +95,7 @@ def _is_gone_and_unused(work: Work, editor: Editor, node: ast.ImportFrom, alias:
     )
 
 
-def _is_clients(editor: Editor) -> bool:
+def _means_client_context(editor: Editor) -> bool:
     subscripts = re.findall(r"RequestContext\[\W*(\w+)", editor.text)
     return set(subscripts) == {"ClientSession"} or (
         "mcp.server" not in editor.text and "ClientSession" in editor.text
@@ -94,16 +109,14 @@ def _follow_name(work: Work, editor: Editor, alias: ast.alias, name: str) -> str
     if alias.asname:
         return name if alias.asname == name else f"{name} as {alias.asname}"
     tree = editor.tree
-    bindings = [
-        b
-        for s in (tree.module.scope, *tree.module.scopes.values())
-        for b in s.bindings.get(alias.name, [])
-    ]
-    is_only_the_sdks = all(
-        isinstance(b.value, Imported) and b.value.source.partition(".")[0] == "mcp"
-        for b in bindings
-    )
-    is_taken = any(name in s.bindings for s in (tree.module.scope, *tree.module.scopes.values()))
+    is_only_the_sdks, is_taken = True, False
+    for scope in (tree.module.scope, *tree.module.scopes.values()):
+        if name in scope.bindings:
+            is_taken = True
+        for binding in scope.bindings.get(alias.name, []):
+            value = binding.value
+            if not isinstance(value, Imported) or value.source.partition(".")[0] != "mcp":
+                is_only_the_sdks = False
     is_taken = is_taken or any(each.id == name for each in tree.all(ast.Name))
     if is_taken or not is_only_the_sdks or _is_used_elsewhere(work, tree.module, alias.name):
         return f"{name} as {alias.name}"

@@ -53,17 +53,17 @@ WRAPPING_METHODS = {
         super().add_prompt(prompt)""",
 }
 SAME_METHOD = {"add_tool": "tool", "add_prompt": "prompt"}
-SHOWING_CLASS = """\
+ERROR_TEXT_CLASS = """\
 class {name}({base}):
     # Sends clients the text of any exception, as mcp 1.x did. To hide it, use {base}."""
-SHOWING_TOOL = """
+ERROR_TEXT_TOOL = """
     async def call_tool(self, *args, **kwargs):
         try:
             return await super().call_tool(*args, **kwargs)
         except {unexpected} as error:
             raise {shown}(f"{{error}}: {{error.__cause__}}") from error"""
-SHOWING_RESOURCE = SHOWING_TOOL.replace("call_tool", "read_resource")
-SHOWING_PROMPT = """
+ERROR_TEXT_RESOURCE = ERROR_TEXT_TOOL.replace("call_tool", "read_resource")
+ERROR_TEXT_PROMPT = """
     async def get_prompt(self, *args, **kwargs):
         try:
             return await super().get_prompt(*args, **kwargs)
@@ -91,7 +91,7 @@ def keep_error_text(work: Work) -> None:
                 by_file[mark.module] += nodes
                 editor.delete_line(mark.line)
     for module, nodes in by_file.items():
-        _use_subclass(work, module, nodes, "ErrorTextServer", _showing_class)
+        _use_subclass(work, module, nodes, "ErrorTextServer", _error_text_class)
 
 
 def _classes_below(editor: Editor, line: int) -> list[ast.expr]:
@@ -129,16 +129,16 @@ def _serial_class(editor: Editor, name: str, base: str, at: ast.expr) -> list[st
     return text.split("\n")
 
 
-def _showing_class(editor: Editor, name: str, base: str, at: ast.expr) -> list[str]:
+def _error_text_class(editor: Editor, name: str, base: str, at: ast.expr) -> list[str]:
     kinds = {each.method.removeprefix("add_") for each in registrations(editor.tree)}
-    parts = [SHOWING_CLASS.format(name=name, base=base)]
-    for kind, template in (("Tool", SHOWING_TOOL), ("Resource", SHOWING_RESOURCE)):
+    parts = [ERROR_TEXT_CLASS.format(name=name, base=base)]
+    for kind, template in (("Tool", ERROR_TEXT_TOOL), ("Resource", ERROR_TEXT_RESOURCE)):
         if not kinds or kind.lower() in kinds:
             unexpected = editor.name(f"{EXCEPTIONS}.Unexpected{kind}Error", at)
             shown = editor.name(f"{EXCEPTIONS}.{kind}Error", at)
             parts.append(template.format(unexpected=unexpected, shown=shown))
     if not kinds or "prompt" in kinds:
-        parts.append(SHOWING_PROMPT.format(shown=editor.name("mcp.MCPError", at)))
+        parts.append(ERROR_TEXT_PROMPT.format(shown=editor.name("mcp.MCPError", at)))
     return "\n".join(parts).split("\n")
 
 

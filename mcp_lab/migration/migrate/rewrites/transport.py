@@ -5,6 +5,7 @@ later are kept in one dictionary, which stands in for what `settings` held.
 """
 
 import ast
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -55,21 +56,24 @@ Place = tuple[Tree, ast.Call]
 class Server:
     tree: Tree
     call: ast.Call
-    options: list[ast.keyword] = field(default_factory=list)
-    settings: list[Site] = field(default_factory=list)
-    serving: list[Place] = field(default_factory=list)
+    options: list[ast.keyword] = field(default_factory=list)  # In the constructor's call.
+    settings: list[Site] = field(default_factory=list)  # Such as `server.settings.port`.
+    serving: list[Place] = field(default_factory=list)  # The calls that may serve it over HTTP.
 
 
 def move_options(work: Work) -> None:
     sites = work.sites("sdk-transport-option")
-    servers = [Server(*place) for place in _constructions(work)] if sites else []
+    if not sites:
+        return
+    servers = [Server(*place) for place in _constructions(work)]
     for site in sites:
         if isinstance(site.node, ast.keyword):
             for server in servers:
-                server.options += [site.node] * (site.node in server.call.keywords)
+                if site.node in server.call.keywords:
+                    server.options.append(site.node)
         elif found := _server_of(site.tree, site.node.value.value, servers):
             found.settings.append(site)
-    for tree, call in _serving_calls(work) if sites else []:
+    for tree, call in _serving_calls(work):
         assert isinstance(call.func, ast.Attribute)
         if not tree.values(call.func.value) and call.func.attr in work.project.own_fields:
             if not tree.module.is_test:
@@ -110,16 +114,14 @@ def _some_of(editor: Editor, option: ast.keyword, test: str) -> str:
 
 def _constructions(work: Work) -> Iterator[Place]:
     for module in work.project.files:
-        if module.source.places is None and any(
-            n in module.source.text for n in ("FastMCP", "MCPServer")
-        ):
-            tree = work.trees[module]
-            for call in tree.all(ast.Call):
-                is_candidate = name_of(call.func)[:1].isupper() or isinstance(
-                    call.func, ast.Subscript
-                )
-                if is_candidate and "MCPServer" in tree.callee(call):
-                    yield tree, call
+        is_notebook = module.source.places is not None
+        if is_notebook or not re.search("FastMCP|MCPServer", module.source.text):
+            continue
+        tree = work.trees[module]
+        for call in tree.all(ast.Call):
+            may_be_class = name_of(call.func)[:1].isupper() or isinstance(call.func, ast.Subscript)
+            if may_be_class and "MCPServer" in tree.callee(call):
+                yield tree, call
 
 
 def _serving_calls(work: Work) -> Iterator[Place]:
@@ -144,7 +146,9 @@ def _serving_calls(work: Work) -> Iterator[Place]:
 
 def _transport(call: ast.Call) -> ast.expr | None:
     named = keyword(call, "transport")
-    return named.value if named else call.args[0] if call.args else None
+    if named:
+        return named.value
+    return call.args[0] if call.args else None
 
 
 def _server_of(tree: Tree, node: ast.expr, servers: list[Server]) -> Server | None:
@@ -262,6 +266,7 @@ def _pass_options(editor: Editor, call: ast.Call, values: dict[str, str], whole:
 
 
 def _keep_in_dictionary(work: Work, server: Server, values: dict[str, str]) -> bool:
+    """Hold the options in a dictionary, if all their users can reach it. Says whether it did."""
     users: dict[Module, list[ast.AST]] = defaultdict(list)
     for tree, node in (*server.serving, *((site.tree, site.node) for site in server.settings)):
         users[tree.module].append(node)
@@ -281,27 +286,13 @@ def _keep_in_dictionary(work: Work, server: Server, values: dict[str, str]) -> b
     top = editor.tree.outermost(first)
     name = editor.fresh("http_options")
     initial = {key: DEFAULTS[key] for key in DEFAULTS if key in missing}
-    later = []
+    later: list[str] = []
     if "transport_security" not in values and not spread and _needs_old_guard(server):
-        host = keyword(server.call, "host")
-        path = "mcp.server.transport_security.TransportSecuritySettings"
-        if host and not isinstance(host.value, ast.Constant):
-            initial["transport_security"] = "None"
-            later = [
-                f'if {name}["host"] in {LOOPBACK}:'.replace("'", '"'),
-                f'    {name}["transport_security"] = {editor.name(path, top)}{LOOPBACK_ONLY}',
-            ]
-        elif not host or ast.literal_eval(host.value) in LOOPBACK:
-            initial["transport_security"] = editor.name(path, top) + LOOPBACK_ONLY
+        guard, later = _old_guard(editor, server, name, top)
+        if guard:
+            initial["transport_security"] = guard
     is_at_top = statement is top
-    items = ", ".join(
-        f'"{k}": {v}' for k, v in (initial | values if is_at_top else initial).items()
-    )
-    is_definition = isinstance(top, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef | ast.If)
-    annotation = f"dict[str, {editor.name('typing.Any', top)}]"
-    lines = [] if server.serving else [f"# To serve HTTP, pass these to `run`, as in `**{name}`."]
-    lines += [f"{name}: {annotation} = {{{items}}}", *[""] * 2 * is_definition]
-    editor.insert_before(top, lines)
+    _declare_dictionary(editor, server, name, initial | values if is_at_top else initial, top)
     if values and not is_at_top:
         passed = ", ".join(f"{key}={value}" for key, value in values.items())
         editor.insert_before(statement, [f"{name}.update({passed})"])
@@ -322,6 +313,32 @@ def _keep_in_dictionary(work: Work, server: Server, values: dict[str, str]) -> b
     for tree, call in server.serving:
         _pass_options(work.editor(tree.module), call, held, name)
     return True
+
+
+def _declare_dictionary(
+    editor: Editor, server: Server, name: str, values: dict[str, str], place: ast.stmt
+) -> None:
+    lines = []
+    if not server.serving:
+        lines.append(f"# To serve HTTP, pass these to `run`, as in `**{name}`.")
+    items = ", ".join(f'"{key}": {value}' for key, value in values.items())
+    lines.append(f"{name}: dict[str, {editor.name('typing.Any', place)}] = {{{items}}}")
+    if isinstance(place, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef | ast.If):
+        lines += ["", ""]
+    editor.insert_before(place, lines)
+
+
+def _old_guard(editor: Editor, server: Server, name: str, place: ast.stmt) -> tuple[str, list[str]]:
+    """The `transport_security` that 1.x chose: its first value, and any lines that settle it."""
+    host = keyword(server.call, "host")
+    if host and isinstance(host.value, ast.Constant) and host.value.value not in LOOPBACK:
+        return "", []
+    path = "mcp.server.transport_security.TransportSecuritySettings"
+    guard = editor.name(path, place) + LOOPBACK_ONLY
+    if not host or isinstance(host.value, ast.Constant):
+        return guard, []
+    test = f'if {name}["host"] in {LOOPBACK}:'.replace("'", '"')
+    return "None", [test, f'    {name}["transport_security"] = {guard}']
 
 
 def _needs_old_guard(server: Server) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from mcp_lab.migration.changes import TABLE
-from mcp_lab.migration.migrate.rewrites.shapes import UNKNOWN
+from mcp_lab.migration.migrate.rewrites.return_shapes import UNKNOWN
 
 
 @dataclass
@@ -19,9 +19,7 @@ class Needs:
     may_fail: set[str] = field(default_factory=set)  # The kinds that may raise an exception.
     options: set[str] = field(default_factory=set)  # The keys of `OPTIONS` that are passed.
     remembers_tools: bool = False  # To list them again for each call might be noticed.
-    has_other_listing: bool = (
-        False  # The tools may be listed by a handler that is not one of these.
-    )
+    has_other_listing: bool = False  # A handler that is not one of these may list the tools.
     checks_output: bool = False
     asks_for_urls: bool = False
     is_typed: bool = False
@@ -32,7 +30,7 @@ OPTIONS = {"validate_input": "True", "takes_request": "False", "whole": "None"} 
 Case = tuple[str, list[str]]  # A condition, and the lines that answer when it holds.
 
 
-class Writer:
+class DecoratorWriter:
     def __init__(
         self, needs: Needs, spell: Callable[[str], str], fresh: Callable[[str], str]
     ) -> None:
@@ -100,9 +98,9 @@ class Writer:
             is_safe = kind not in self.needs.may_fail and "whole" not in self.needs.options
             (safe if is_safe else risky).append((test, self._case(kind, row)))
         if not risky:
-            return [*_tested(safe[:-1]), *safe[-1][1]]
-        tried = [*_tested(risky[:-1]), *risky[-1][1]]
-        return [*_tested(safe), "try:", *_indented(tried), *self._errors(len(risky) > 1)]
+            return _as_branches(safe)
+        tried = ["try:", *_indented(_as_branches(risky)), *self._errors(len(risky) > 1)]
+        return [*_as_if_statements(safe), *tried]
 
     def _errors(self, has_several_cases: bool) -> list[str]:
         """1.x made a tool's exception a result, and sent any other's text with the code 0."""
@@ -117,8 +115,10 @@ class Writer:
             lines.append("except Exception as error:")
             if not has_several_cases:
                 return [*lines, *_indented(as_result)]
-            test = 'method == "tools/call"' + " and not whole" * ("whole" in self.needs.options)
-            lines += _indented(_tested([(test, as_result)]))
+            test = 'method == "tools/call"'
+            if "whole" in self.needs.options:
+                test += " and not whole"
+            lines += _indented(_as_if_statements([(test, as_result)]))
         else:
             lines.append("except Exception as error:")
         error = self.spell("mcp.MCPError")
@@ -295,11 +295,17 @@ class Writer:
         return name
 
 
-def _tested(cases: list[Case]) -> list[str]:
+def _as_if_statements(cases: list[Case]) -> list[str]:
     lines = []
     for test, body in cases:
         lines += [f"if {test}:", *_indented(body)]
     return lines
+
+
+def _as_branches(cases: list[Case]) -> list[str]:
+    """As `_as_if_statements`, but the last case is all that is left, and needs no test."""
+    *others, (_, last_body) = cases
+    return [*_as_if_statements(others), *last_body]
 
 
 def _indented(lines: list[str], levels: int = 1) -> list[str]:
