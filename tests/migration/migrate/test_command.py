@@ -25,7 +25,7 @@ def server(tmp_path):
     return tmp_path / "server.py"
 
 
-def test_it_writes_only_when_asked(server):
+def test_it_writes_only_when_asked(server, rewrites_only):
     result = run(server)
     assert "+from mcp.server.mcpserver import MCPServer" in result.stdout
     assert "Nothing was written" in result.stdout
@@ -34,7 +34,7 @@ def test_it_writes_only_when_asked(server):
     assert "nothing to rewrite" in run(server, "--write").stdout
 
 
-def test_what_is_left_is_listed_with_its_lesson_and_stays_text(server, in_full):
+def test_what_is_left_is_listed_with_its_lesson_and_stays_text(server):
     server.write_text(UNFINISHED, encoding="utf-8")
     result = run(server)
     assert result.exit_code == 1
@@ -55,7 +55,7 @@ def test_a_file_that_cannot_be_read_is_never_passed_over(server):
     ("lead", "encoding", "newline"),
     [("", "utf-8-sig", "\r\n"), ("# coding: latin-1\n", "latin-1", "\n"), ("\f\n", "utf-8", "\r")],
 )
-def test_encoding_and_line_endings_stay(lead, encoding, newline, server):
+def test_encoding_and_line_endings_stay(lead, encoding, newline, server, rewrites_only):
     server.write_bytes((lead + OLD).replace("\n", newline).encode(encoding))
     server.chmod(0o755)
     mode = server.stat().st_mode
@@ -71,7 +71,7 @@ def test_requirements_as_powershell_saves_them(server):
     assert requirements.read_bytes().decode("utf-16") == "mcp>=2.4,<3\r\n"
 
 
-def test_requirements_change_only_if_they_are_among_the_paths(server):
+def test_requirements_change_only_if_they_are_among_the_paths(server, rewrites_only):
     requirements = server.with_name("requirements.txt")
     requirements.write_text("mcp<2\n")
     [left] = migrate(server, write=True).left
@@ -105,7 +105,7 @@ def test_a_notebook_is_listed_and_left_alone(tmp_path):
     assert (tmp_path / "a.ipynb").read_text() == text
 
 
-def test_a_rewrite_that_would_not_compile_is_not_made(server, monkeypatch):
+def test_a_rewrite_that_would_not_compile_is_not_made(server, monkeypatch, rewrites_only):
     def repeat_a_keyword(work):
         for site in work.sites("sdk-shifted-argument"):
             work.editor(site.module).add_arguments(site.node, ["a=1", "a=1"])

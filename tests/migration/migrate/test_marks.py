@@ -8,8 +8,6 @@ import pytest
 from mcp_lab.migration.audit import audit
 from mcp_lab.migration.migrate import migrate
 
-pytestmark = pytest.mark.usefixtures("in_full")
-
 HIGH = "from mcp.server.fastmcp import Context, FastMCP\n"
 APP = HIGH + "app = FastMCP('a')\n"
 TOOL = APP + "@app.tool()\nasync def f(ctx: Context) -> str:\n"

@@ -10,7 +10,7 @@ from mcp import Client, MCPError, StdioServerParameters, stdio_client
 from mcp_lab.migration.migrate import migrate
 from tests.support import ROOT, missing
 
-pytestmark = [pytest.mark.anyio, pytest.mark.slow, pytest.mark.usefixtures("in_full")]
+pytestmark = [pytest.mark.anyio, pytest.mark.slow]
 
 BANK = """
 from __future__ import annotations

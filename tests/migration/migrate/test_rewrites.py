@@ -30,8 +30,8 @@ def files(case, without, newline):
 @pytest.mark.parametrize("newline", ["\n", "\r\n"], ids=["LF", "CRLF"])
 @pytest.mark.parametrize("heading", CASES)
 def test_rewrite(heading, newline, tmp_path, request):
-    if heading.startswith("in full, "):
-        request.getfixturevalue("in_full")
+    if not heading.startswith("in full, "):
+        request.getfixturevalue("rewrites_only")
     for name, data in files(CASES[heading], "+", newline).items():
         (tmp_path / name).write_bytes(data)
     migration = migrate(tmp_path, write=True)
@@ -41,3 +41,14 @@ def test_rewrite(heading, newline, tmp_path, request):
     assert ({each.rule for each in migration.left}, migration.exit_code) == (left, bool(left))
     again = migrate(tmp_path)
     assert (again.diff, again.exit_code) == ("", migration.exit_code)
+
+
+@pytest.mark.parametrize("heading", CASES)
+def test_with_nothing_left_out_as_much_is_reported_and_one_run_is_enough(heading, tmp_path):
+    for name, data in files(CASES[heading], "+", "\n").items():
+        (tmp_path / name).write_bytes(data)
+    migration = migrate(tmp_path, write=True)
+    assert migration.skipped == []
+    assert {each.rule for each in migration.left} >= set(heading.partition(": ")[2].split())
+    again = migrate(tmp_path)
+    assert (again.diff, again.left) == ("", migration.left)
