@@ -1,3 +1,5 @@
+"""`mcp-lab probe`: compare a live server across the eras, or with a recording."""
+
 import json
 import shutil
 import sys
@@ -15,7 +17,7 @@ if TYPE_CHECKING:
 
 Many = list[str] | None
 
-STEP_WORDS = {
+VALUE_COUNTS = {
     "--call": 2,
     "--prompt": 2,
     "--read": 1,
@@ -34,12 +36,15 @@ class Command(TyperCommand):
         while words and words[0] != "--":
             word = words.pop(0)
             option, equals, value = word.partition("=")
-            if option not in STEP_WORDS:
+            if option not in VALUE_COUNTS:
                 rest.append(word)
                 continue
             values = [value] if equals else []
-            while len(values) < STEP_WORDS[option]:
-                values.append(words.pop(0) if words and not words[0].startswith("--") else "")
+            while len(values) < VALUE_COUNTS[option]:
+                if words and not words[0].startswith("--"):
+                    values.append(words.pop(0))
+                else:
+                    values.append("")  # `_steps` says what is missing
             steps.append([option, *values])
         ctx.meta[STEPS] = steps
         return super().parse_args(ctx, rest + words)

@@ -1,4 +1,9 @@
-"""The file that `--save` writes and `--against` reads."""
+"""The file that `--save` writes and `--against` reads.
+
+It is JSON that holds its format's number, `steps`, `ignore`, any `approved` differences, and for
+each of its `eras` the `version`, `listing`, `asked` and `outcomes`. It is written whole or not at
+all. A file of format 1 becomes format 2 with its first approval.
+"""
 
 import json
 import os
@@ -12,7 +17,7 @@ from typing import Annotated, Self
 
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
-from mcp_lab.migration.probe import normal
+from mcp_lab.migration.probe import normalize
 from mcp_lab.migration.probe.credentials import Credentials
 from mcp_lab.migration.probe.findings import Approval
 from mcp_lab.migration.probe.observations import Era, EraName, Json, Outcome
@@ -43,7 +48,7 @@ class Baseline(BaseModel):
     approved: list[Approval] = []
 
     @model_validator(mode="after")
-    def _whole(self) -> Self:
+    def _check_complete(self) -> Self:
         for name, saved in self.eras.items():
             if len(saved.outcomes) != len(self.steps):
                 raise ValueError("there is not one outcome for each step")
@@ -51,12 +56,12 @@ class Baseline(BaseModel):
                 if outcome.answered and len(outcome.replies) != step.parallel:
                     raise ValueError("there is not one answer for each copy of a parallel step")
             try:  # a file that was edited by hand should fail here, before any step is taken
-                normal.listings(self.era(name), self.era(name))
+                normalize.listings(self.era(name), self.era(name))
                 for outcome in saved.outcomes:
                     for reply in outcome.replies:
-                        normal.answer(reply.answer)
+                        normalize.answer(reply.answer)
                     for message in (*outcome.questions, *outcome.notifications):
-                        normal.question(message)
+                        normalize.question(message)
             except (LookupError, TypeError, AttributeError) as error:
                 raise ValueError(f"the {name} era is not as the probe wrote it") from error
         return self
@@ -66,15 +71,23 @@ class Baseline(BaseModel):
         name = name if name in self.eras else next(iter(self.eras))
         saved = self.eras[name]
         # A step that was held back in one era is known from the other.
-        others = [era.outcomes for era in self.eras.values()]
-        outcomes = [
-            next((each for each in sides if each.answered), sides[0])
-            for sides in zip(saved.outcomes, *others, strict=True)
-        ]
+        outcomes = list(saved.outcomes)
+        for other in self.eras.values():
+            for index, outcome in enumerate(other.outcomes):
+                if outcome.answered and not outcomes[index].answered:
+                    outcomes[index] = outcome
         asked = Counter(saved.asked)
         for outcome in outcomes:
             asked |= outcome.asked
-        return Era(name, Wire(), outcomes, saved.version, True, listing=saved.listing, asked=asked)
+        return Era(
+            name,
+            Wire(),
+            outcomes,
+            version=saved.version,
+            spoken=True,
+            listing=saved.listing,
+            asked=asked,
+        )
 
 
 def read(path: Path) -> Baseline:
@@ -160,11 +173,12 @@ def _replace(path: Path, content: Json) -> None:
 
 
 def saved_steps(steps: Sequence[Step], credentials: Credentials) -> list[Json]:
-    return [
-        {"method": step.method}
-        | credentials.json({k: v for k, v in asdict(step).items() if k != "method"})
-        for step in steps
-    ]
+    saved = []
+    for step in steps:
+        fields = asdict(step)
+        del fields["method"]  # it is ours, and must stay readable even if a secret is part of it
+        saved.append({"method": step.method} | credentials.json(fields))
+    return saved
 
 
 def _saved_era(era: Era, credentials: Credentials) -> Json:

@@ -25,11 +25,14 @@ class Credentials:
     """
 
     def __init__(self, target: object, headers: Mapping[str, str], steps: Iterable[Any]) -> None:
-        given = {part for value in headers.values() for part in _parts(value)}
-        found = {*_in_target(target), *_in_fields(list(steps))}
-        known = {value for value in given if len(value) >= SHORTEST_HEADER}
-        known |= {value for value in found if len(value) >= masking.SHORTEST_ECHO}
-        known |= {json.dumps(value)[1:-1] for value in known}
+        known: set[str] = set()
+        for header in headers.values():
+            known.update(part for part in _parts(header) if len(part) >= SHORTEST_HEADER)
+        for value in (*_in_target(target), *_in_fields(list(steps))):
+            if len(value) >= masking.SHORTEST_ECHO:
+                known.add(value)
+        known |= {json.dumps(value)[1:-1] for value in known}  # as it looks inside a JSON string
+        # The longest first, so that a secret which contains another is hidden whole.
         self._known = sorted(known, key=len, reverse=True)
 
     def text(self, text: str) -> str:
@@ -83,7 +86,9 @@ def _in_target(target: object) -> Iterator[str]:
     elif isinstance(target, StdioServerParameters):
         settings += (target.env or {}).items()
         settings += [pair for pair in pairwise(target.args) if pair[0].startswith("-")]
-        settings += [argument.partition("=")[::2] for argument in target.args]
+        for argument in target.args:
+            name, _, value = argument.partition("=")
+            settings.append((name, value))
     return (value for name, value in settings if _is_secret(name) or SETTING.search(name))
 
 

@@ -10,7 +10,8 @@ from mcp_lab.migration.probe.http import ADVICE, WRONG_HOST, WRONG_ORIGIN
 from mcp_lab.migration.probe.observations import Era
 
 DISCOVER = "server/discover"
-NO_WAY_BACK = (
+SHOWN_FIELDS = 5
+CANNOT_FALL_BACK = (
     "it {} on server/discover, so a host that tries the stateless era first cannot fall back. "
     "It should answer -32601 to a method that it does not know"
 )
@@ -21,21 +22,26 @@ DROPPED_HEADER = (
 
 
 def error_text(era: Era, method: str, error: MCPError) -> str:
-    _, said = era.http_errors.get(method, (0, f"{error.code} {error.message}"))
-    return said
+    if method in era.http_errors:
+        return era.http_errors[method].text
+    return f"{error.code} {error.message}"
 
 
 def malformed(method: str, error: ValidationError) -> str:
-    missing, wrong = {}, {}
+    missing: list[str] = []
+    wrong: dict[str, str] = {}
     for each in error.errors():
         path = ".".join(map(str, each["loc"]))
-        if each["type"] == "missing":
-            missing[path] = path
-        else:
+        if each["type"] != "missing":
             wrong[path] = f"{path} ({each['msg']})"
-    parts = {"lacks": list(missing)[:5], "has a wrong": list(wrong.values())[:5]}
-    said = " and ".join(f"{verb} {', '.join(names)}" for verb, names in parts.items() if names)
-    return f"the answer to {method} {said}"
+        elif path not in missing:
+            missing.append(path)
+    problems = []
+    if missing:
+        problems.append("lacks " + ", ".join(missing[:SHOWN_FIELDS]))
+    if wrong:
+        problems.append("has a wrong " + ", ".join(list(wrong.values())[:SHOWN_FIELDS]))
+    return f"the answer to {method} {' and '.join(problems)}"
 
 
 def advice(era: Era) -> str:
@@ -70,7 +76,7 @@ def older_sdk(era: Era) -> str:
         return upgrade
     # A new server that does not get this header answers just as an old one does.
     return (
-        f"server/discover got {era.http_errors[DISCOVER][1]}. {upgrade} If that is done already, "
+        f"server/discover got {era.http_errors[DISCOVER].text}. {upgrade} If that is done already, "
         "look for a proxy that drops the MCP-Protocol-Version header."
     )
 

@@ -9,8 +9,11 @@ from typing import Any
 import httpx2
 from mcp.client.streamable_http import streamable_http_client
 
-from mcp_lab.migration.probe.flood import MOST_MEGABYTES
-from mcp_lab.migration.probe.observations import Era
+from mcp_lab.migration.probe.observations import Era, HttpError
+from mcp_lab.migration.probe.output_limit import MOST_MEGABYTES
+
+HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+HEADER_VALUE = re.compile(r"[!-~]([ -~]*[!-~])?")  # printable ASCII, with no space at either end
 
 SIGN_IN = "It wants credentials that it accepts: pass them with --header (headers=)."
 WRONG_PATH = (
@@ -29,9 +32,7 @@ ADVICE = {401: SIGN_IN, 403: SIGN_IN, 404: WRONG_PATH, 405: WRONG_PATH, 421: WRO
 def check_headers(headers: Mapping[str, str]) -> None:
     """Refuse what HTTP cannot carry, before a library quotes it in an error."""
     for name, value in headers.items():
-        if not re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", name, re.ASCII) or not re.fullmatch(
-            r"[!-~]([ -~]*[!-~])?", value
-        ):
+        if not HEADER_NAME.fullmatch(name) or not HEADER_VALUE.fullmatch(value):
             raise ValueError("A header is a name, a colon and a value, in ASCII on one line.")
 
 
@@ -42,7 +43,7 @@ async def connect(url: str, headers: Mapping[str, str], era: Era) -> AsyncIterat
             await response.aread()
             method = str(json.loads(await response.request.aread()).get("method"))
             said = f"HTTP {response.status_code} {response.reason_phrase}: {_body(response)}"
-            era.http_errors[method] = response.status_code, said.removesuffix(": ")
+            era.http_errors[method] = HttpError(response.status_code, said.removesuffix(": "))
 
     hooks = {"response": [keep_error]}
     async with (

@@ -1,7 +1,7 @@
 """Reading what a server says of itself, and every page of its lists."""
 
 from collections.abc import Awaitable, Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from mcp import Client, MCPError
 from mcp.shared.exceptions import ConnectionClosedError
@@ -12,12 +12,21 @@ from mcp_lab.migration.probe.diagnosis import error_text, malformed
 from mcp_lab.migration.probe.observations import Era, Json
 
 MOST_PAGES = 1000
-# The result's field: its method, its capability, and what names an item.
+
+
+class ListKind(NamedTuple):
+    method: str
+    capability: str
+    key: str
+    """The field that names an item."""
+
+
+# By the field of the result that holds the items.
 LISTS = {
-    "tools": ("tools/list", "tools", "name"),
-    "resources": ("resources/list", "resources", "uri"),
-    "resourceTemplates": ("resources/templates/list", "resources", "uriTemplate"),
-    "prompts": ("prompts/list", "prompts", "name"),
+    "tools": ListKind("tools/list", "tools", "name"),
+    "resources": ListKind("resources/list", "resources", "uri"),
+    "resourceTemplates": ListKind("resources/templates/list", "resources", "uriTemplate"),
+    "prompts": ListKind("prompts/list", "prompts", "name"),
 }
 
 

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from mcp.types import INTERNAL_ERROR, URL_ELICITATION_REQUIRED
 
@@ -13,12 +13,23 @@ from mcp_lab.wire import Frame, Wire
 ELICITATION, SAMPLING, ROOTS = "elicitation/create", "sampling/createMessage", "roots/list"
 LOG, PROGRESS = "notifications/message", "notifications/progress"
 UPDATED = "notifications/resources/updated"
-CHANGES = (UPDATED, *(f"notifications/{n}/list_changed" for n in ("tools", "resources", "prompts")))
+CHANGES = (
+    UPDATED,
+    "notifications/tools/list_changed",
+    "notifications/resources/list_changed",
+    "notifications/prompts/list_changed",
+)
 DEPRECATED = (SAMPLING, ROOTS, LOG, "ping")
 
 Json = dict[str, Any]
 EraName = Literal["handshake", "stateless"]
 Status = Literal["ok", "tool error", "protocol error", "no answer", "untested", "not run"]
+
+
+class HttpError(NamedTuple):
+    status: int
+    text: str
+    """The status and the body, in words."""
 
 
 @dataclass
@@ -61,6 +72,11 @@ class Outcome:
         return Counter(str(question.get("method")) for question in self.questions)
 
     @property
+    def declined(self) -> bool:
+        """Whether the server asked for confirmation, and did not get it."""
+        return ELICITATION in self.asked and not self.accepted
+
+    @property
     def changes(self) -> set[str]:
         return {label(told) for told in self.notifications if told.get("method") in CHANGES}
 
@@ -88,8 +104,8 @@ class Era:
     """The lists that could not be read, and the steps that did not reach the server whole."""
     faults: list[str] = field(default_factory=list)
     """What the server sent that the era's revision forbids."""
-    http_errors: dict[str, tuple[int, str]] = field(default_factory=dict)
-    """By method: the status that refused it last, and that status and the body in words."""
+    http_errors: dict[str, HttpError] = field(default_factory=dict)
+    """The last refusal of each method."""
     listing: Json = field(default_factory=dict)
     """What the server says of itself, and each list that could be read, by its items' names."""
     asked: Counter[str] = field(default_factory=Counter)

@@ -12,10 +12,10 @@ MARK = "MCP_LAB_PROBE"
 EXIT_SECONDS = 3
 
 
-class Family:
+class ServerProcesses:
     """A server process and its descendants.
 
-    The SDK kills a server's process group only if the server outstays its welcome. The children
+    The SDK kills a server's process group only if the server does not exit in time. The children
     of one that exits or crashes would live on, so they are found here: by a mark in the
     environment, by their session, or by having been seen under a known parent.
     """
@@ -33,7 +33,7 @@ class Family:
     def server_has_exited(self) -> bool:
         return self._server is not None and not _alive(self._server)
 
-    def look(self) -> None:
+    def scan(self) -> None:
         for pid in set(psutil.pids()) - self._older:
             with suppress(psutil.Error, OSError):  # it has just ended, or is another user's
                 process = psutil.Process(pid)
@@ -48,15 +48,17 @@ class Family:
     def end(self) -> None:
         """Ask them all to stop, then kill those that are left, and any that they started since."""
         for stop in (psutil.Process.terminate, psutil.Process.kill):
-            self.look()
+            self.scan()
             alive = [member for member in self._members if _alive(member)]
             for member in alive:
                 with suppress(psutil.Error):
                     stop(member)
             for _ in range(EXIT_SECONDS * 10):
                 # In slices, as an orphan that nobody reaps stays a zombie and is never "gone".
-                if alive := [member for member in alive if _alive(member)]:
-                    psutil.wait_procs(alive, timeout=0.1)
+                alive = [member for member in alive if _alive(member)]
+                if not alive:
+                    break
+                psutil.wait_procs(alive, timeout=0.1)
 
     def _in_session(self, pid: int) -> bool:
         if sys.platform == "win32":  # the SDK's job object has the same effect there

@@ -7,8 +7,8 @@ from difflib import get_close_matches
 
 from mcp.types import URL_ELICITATION_REQUIRED
 
+from mcp_lab.migration.probe.comparer import SHOWN_CHARACTERS, Change, Comparer, announcements
 from mcp_lab.migration.probe.diagnosis import advice, older_sdk
-from mcp_lab.migration.probe.differences import SHOWN_CHARACTERS, Change, Differ, announcements
 from mcp_lab.migration.probe.findings import Difference
 from mcp_lab.migration.probe.observations import ELICITATION, LOG, ROOTS, Era, Json, Outcome
 from mcp_lab.migration.probe.steps import Call, Listen, Step
@@ -24,21 +24,26 @@ class Report:
     steps: list[Step]
     handshake: Era
     stateless: Era
-    differ: Differ
+    comparer: Comparer
 
     @property
     def exit_code(self) -> int:
         """0 if nothing differs, 1 if something does, 2 if something could not be checked."""
-        return 2 if self.unchecked else 1 if self.disagreements else 0
+        if self.unchecked:
+            return 2
+        return 1 if self.disagreements else 0
 
     @property
     def verdict(self) -> str:
-        agree = "The eras agree on the listings and on the steps named."
+        if self.unchecked:
+            return "Could not check everything."
+        if self.differences:
+            return "The eras disagree."
         if not self.steps:
-            agree = "No step was named, so only the listings were compared. They are the same."
-        elif any(self._other_text(*row) for row in self._compared()):
-            agree = "The eras agree on the listings and on how each step ends, but not on the text."
-        return [agree, "The eras disagree.", "Could not check everything."][self.exit_code]
+            return "No step was named, so only the listings were compared. They are the same."
+        if any(self._text_changes(*row) for row in self._compared()):
+            return "The eras agree on the listings and on how each step ends, but not on the text."
+        return "The eras agree on the listings and on the steps named."
 
     @property
     def eras(self) -> tuple[Era, Era]:
@@ -95,30 +100,35 @@ class Report:
     def _between_eras(self) -> list[str]:
         """The differences that matter, the worst first."""
         compared = self._compared()
-        confirmations = [found for row in compared for found in _confirmation(*row)]
-        others = [found for row in compared for found in _behavior(*row)]
+        confirmations = [found for row in compared for found in _confirmation_differences(*row)]
+        others = [found for row in compared for found in _behavior_differences(*row)]
         faults = [fault for era in self.eras for fault in era.faults]
-        return [*confirmations, *faults, *others, *self._roots(), *self._connections()]
+        return [
+            *confirmations,
+            *faults,
+            *others,
+            *self._roots_differences(),
+            *self._connection_differences(),
+        ]
 
     @property
     def notes(self) -> list[str]:
         """What is worth a look, but does not change the verdict."""
         notes = []
         for step, old, new in self._compared():
-            if any(_confirmation(step, old, new)) or old.ending != new.ending:
+            if any(_confirmation_differences(step, old, new)) or old.ending != new.ending:
                 continue
             if old.asked.keys() != new.asked.keys() and self.disagreements:
                 continue  # the text differs for a better reason than a clock
-            if changes := self._other_text(step, old, new):
-                more = f" It differs in {len(changes)} places." * (len(changes) > 1)
+            if changes := self._text_changes(step, old, new):
+                more = f" It differs in {len(changes)} places." if len(changes) > 1 else ""
                 notes.append(
                     f"{step.name} ended the same way but with different text, which a clock or the "
                     f"first call can cause: {changes[0].between_eras}{more}"
                 )
             elif old.status != "ok" and not old.asked and not self._never_ran(step, old, new):
                 notes.append(f"{step.name} failed in both eras, so only its error was compared.")
-            logged = [any(n["method"] == LOG for n in side.notifications) for side in (old, new)]
-            if logged[0] != logged[1]:
+            if _sent_logs(old) != _sent_logs(new):
                 notes.append(f"{step.name} sends log notifications in one era only.")
         if deprecated := sorted({method for era in self.eras for method in era.deprecated}):
             notes.append(
@@ -138,19 +148,19 @@ class Report:
                 "--listen with a step that makes one, or raise --wait."
             )
         if stray := [line for era in self.eras for line in era.stray_lines]:
-            first = self.differ.credentials.text(stray[0])[:SHOWN_CHARACTERS]
+            first = self.comparer.credentials.text(stray[0])[:SHOWN_CHARACTERS]
             notes.append(
                 f"Only JSON-RPC belongs on a stdio server's stdout. Log to stderr. Found: {first}"
             )
         return notes
 
     def _not_reached(self) -> list[str]:
-        reasons = [
-            f"{reason} ({era.name} era)"
-            for era in self.eras
-            for reason in (era.failure, *era.gaps)
-            if reason
-        ]
+        """The connections, lists and forms that did not work."""
+        reasons = []
+        for era in self.eras:
+            for reason in (era.failure, *era.gaps):
+                if reason:
+                    reasons.append(f"{reason} ({era.name} era)")
         if all(era.refusal for era in self.eras):
             refusal = f"The server refused to connect in both eras ({self.handshake.refusal})."
             reasons.append(f"{refusal} {advice(self.handshake)}".strip())
@@ -168,14 +178,12 @@ class Report:
         taken = [outcome for outcome in (old, new) if outcome.answered]
         if not taken or any(outcome.status == "ok" for outcome in taken):
             return ""
-        listed = {
-            name: tool for era in self.eras for name, tool in era.listing.get("tools", {}).items()
-        }
+        listed = self.handshake.listing.get("tools", {}) | self.stateless.listing.get("tools", {})
         if isinstance(step, Call) and step.tool not in listed:
             near = get_close_matches(step.tool, sorted(listed), n=1)
             hint = f" Did you mean {near[0]}?" if near else ""
             return f"The server lists no tool named {step.tool}.{hint}"
-        if any(outcome.asked[ELICITATION] and not outcome.accepted for outcome in taken):
+        if any(outcome.declined for outcome in taken):
             return ""  # failing is a fair answer to a refusal
         if all(outcome.crashed for outcome in taken):
             return f"{step.name} crashed in the server. Its stderr or its log says why."
@@ -187,27 +195,27 @@ class Report:
             return f"{step.name} failed in both eras, so what it does was not seen: {old.text}"
         return ""
 
-    def _other_text(self, step: Step, old: Outcome, new: Outcome) -> list[Change]:
-        return [] if isinstance(step, Listen) else self.differ.answers(old, new)
+    def _text_changes(self, step: Step, old: Outcome, new: Outcome) -> list[Change]:
+        return [] if isinstance(step, Listen) else self.comparer.answers(old, new)
 
     def _compared(self) -> list[tuple[Step, Outcome, Outcome]]:
         return [(step, old, new) for step, old, new in self.rows if old.answered and new.answered]
 
-    def _roots(self) -> Iterator[str]:
+    def _roots_differences(self) -> Iterator[str]:
         """Roots are compared by connection, since a server may ask once and keep the answer."""
         if not self._compared():
             return
         for era, other in (self.eras, self.eras[::-1]):
             # The other era may not have got that far in a call, if it was declined or not made.
-            excused = sum(
+            not_comparable = sum(
                 here.asked[ROOTS]
                 for here, there in zip(era.outcomes, other.outcomes, strict=True)
                 if there.asked[ELICITATION] or not there.answered
             )
-            if era.asked[ROOTS] > excused and not other.asked[ROOTS]:
+            if era.asked[ROOTS] > not_comparable and not other.asked[ROOTS]:
                 yield f"The server asks for roots only in the {era.name} era."
 
-    def _connections(self) -> Iterator[str]:
+    def _connection_differences(self) -> Iterator[str]:
         old, new = self.eras
         if old.spoken and new.version and not (new.spoken or new.failure or new.refusal):
             yield (
@@ -217,7 +225,7 @@ class Report:
         for spoken, other in ((old, new), (new, old)):
             if spoken.spoken and other.refusal:
                 yield f"The server speaks only the {spoken.name} era ({other.refusal})."
-        for change in self.differ.listings(old, new):
+        for change in self.comparer.listings(old, new):
             yield change.between_eras
 
     def __repr__(self) -> str:
@@ -266,7 +274,11 @@ def _breaks_schema(call: Call, schema: Json) -> bool:
         return False
 
 
-def _confirmation(step: Step, old: Outcome, new: Outcome) -> Iterator[str]:
+def _sent_logs(outcome: Outcome) -> bool:
+    return any(notification["method"] == LOG for notification in outcome.notifications)
+
+
+def _confirmation_differences(step: Step, old: Outcome, new: Outcome) -> Iterator[str]:
     sides = [("handshake", old), ("stateless", new)]
     for (here, asking), (there, silent) in (sides, sides[::-1]):
         if not asking.asked[ELICITATION] or silent.asked[ELICITATION]:
@@ -281,8 +293,8 @@ def _confirmation(step: Step, old: Outcome, new: Outcome) -> Iterator[str]:
             yield f"{asks}, but in the {there} era it fails without asking (lesson 06)."
 
 
-def _behavior(step: Step, old: Outcome, new: Outcome) -> Iterator[str]:
-    if any(_confirmation(step, old, new)):
+def _behavior_differences(step: Step, old: Outcome, new: Outcome) -> Iterator[str]:
+    if any(_confirmation_differences(step, old, new)):
         return
     if old.ending != new.ending:
         errors = [reply.text for reply in (*new.replies, *old.replies) if reply.status != "ok"]
@@ -295,7 +307,7 @@ def _behavior(step: Step, old: Outcome, new: Outcome) -> Iterator[str]:
         era = "handshake" if told in announcements(old) else "stateless"
         yield f"After {step.name}, {told} arrives only in the {era} era (lesson 03)."
     # A round carries several questions at once, where reverse requests stop at the first refusal.
-    if old.accepted or not old.asked[ELICITATION]:
+    if not old.declined:
         for method in sorted((old.asked.keys() ^ new.asked.keys()) - {ROOTS}):
             era = "handshake" if old.asked[method] else "stateless"
             yield f"{step.name} asks for {method} only in the {era} era."

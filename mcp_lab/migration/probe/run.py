@@ -8,15 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from mcp_lab.migration.probe import baseline, http
+from mcp_lab.migration.probe.against_report import AgainstReport
 from mcp_lab.migration.probe.baseline import Baseline, BaselineError
+from mcp_lab.migration.probe.comparer import Comparer
+from mcp_lab.migration.probe.connection import EraConnection, Plan, Target
 from mcp_lab.migration.probe.credentials import HIDDEN, Credentials
-from mcp_lab.migration.probe.differences import Differ
 from mcp_lab.migration.probe.observations import ELICITATION, Era, EraName, Outcome
-from mcp_lab.migration.probe.replay import Replay
 from mcp_lab.migration.probe.report import Report
-from mcp_lab.migration.probe.saved import Saved
+from mcp_lab.migration.probe.save_report import SaveReport
 from mcp_lab.migration.probe.steps import Call, Step, request_of
-from mcp_lab.migration.probe.visit import Plan, Target, Visit
 from mcp_lab.wire import Wire
 
 
@@ -75,24 +75,26 @@ async def probe(
         baseline.check_writable(Path(save))
 
     plan = Plan(target, steps, [Path(root) for root in roots], headers, timeout, wait)
-    handshake, stateless = await _visit_both(plan, recorded, disposable)
-    seen = steps, handshake, stateless, Differ(patterns, credentials)
+    handshake, stateless = await _probe_both_eras(plan, recorded, disposable)
+    comparer = Comparer(patterns, credentials)
     if against and recorded:
-        replay = Replay(*seen, recorded, ids)
+        replay = AgainstReport(steps, handshake, stateless, comparer, recorded, ids)
         if approvals := replay.new_approvals():
             baseline.add_approvals(Path(against), approvals)
             recorded.approved += approvals
         return replay
     if not save:
-        return Report(*seen)
-    report = Saved(*seen, Path(save))
+        return Report(steps, handshake, stateless, comparer)
+    report = SaveReport(steps, handshake, stateless, comparer, Path(save))
     if not report.unchecked:
         spoken = [era for era in report.eras if era.spoken]
         baseline.write(report.path, steps, spoken, patterns, credentials)
     return report
 
 
-async def _visit_both(plan: Plan, recorded: Baseline | None, disposable: bool) -> tuple[Era, Era]:
+async def _probe_both_eras(
+    plan: Plan, recorded: Baseline | None, disposable: bool
+) -> tuple[Era, Era]:
     def blank(name: EraName) -> Era:
         return Era(name, Wire(f"{name.title()} era"), [Outcome("not run") for _ in plan.steps])
 
@@ -101,7 +103,7 @@ async def _visit_both(plan: Plan, recorded: Baseline | None, disposable: bool) -
     for era in (handshake, stateless):
         held = [] if disposable else _confirmed(plan.steps, earlier)
         before = recorded.era(era.name) if recorded else handshake
-        await Visit(era, plan).run(held, list(before.outcomes))
+        await EraConnection(era, plan).run(held, list(before.outcomes))
         if era.failure:  # there is no knowing which steps would have asked first
             break
         earlier.append(era)
@@ -110,12 +112,11 @@ async def _visit_both(plan: Plan, recorded: Baseline | None, disposable: bool) -
 
 def _confirmed(steps: Sequence[Step], eras: Sequence[Era]) -> list[int]:
     """The indexes of the steps that have asked for confirmation."""
-    asking = [
-        request_of(step)
-        for era in eras
-        for step, outcome in zip(steps, era.outcomes, strict=True)
-        if outcome.asked[ELICITATION]
-    ]
+    asking = []
+    for era in eras:
+        for step, outcome in zip(steps, era.outcomes, strict=True):
+            if outcome.asked[ELICITATION]:
+                asking.append(request_of(step))
     # By value: a server that remembers a refusal asks only for the first of two equal calls.
     return [index for index, step in enumerate(steps) if request_of(step) in asking]
 

@@ -15,7 +15,11 @@ from mcp_lab.migration.probe.report import Report
 from mcp_lab.migration.probe.steps import Call, Step
 from mcp_lab.notebook.html import render, visible
 
-WIDTH, LONGEST_LINE, LONGEST_FINDING, STDERR_LINES, MOST_FINDINGS = 100, 400, 2000, 12, 200
+WIDTH = 100
+LONGEST_LINE = 400
+LONGEST_FINDING = 2000
+STDERR_LINES = 12
+MOST_FINDINGS = 200
 TRACEBACK = "Traceback (most recent call last)"
 CHAINED = re.compile(r"The above exception was the\s+direct\s+cause")
 
@@ -35,9 +39,10 @@ def notice(steps: Sequence[Step]) -> str:
     if not tools:
         return "The probe connects once per era, and calls no tool unless you name one."
     accepts = any(step.accept is not None for step in steps)
+    unless = ", unless its step accepts it" if accepts else ""
     text = (
         f"Each step runs for real, once per era: {visible(', '.join(tools))}. Every elicitation "
-        f"is declined{', unless its step accepts it' * accepts}, and the offline model answers "
+        f"is declined{unless}, and the offline model answers "
         "sampling."
     )
     return "\n".join(_wrapped(text, WIDTH))
@@ -84,7 +89,10 @@ def _entries(report: Report) -> list[Entry]:
         findings = list(dict.fromkeys(group))
         for finding in findings[:MOST_FINDINGS]:
             text = _one_line(report, finding.text)[:LONGEST_FINDING] + finding.where
-            sides = list(zip(("was", "now"), map(visible, finding.sides or ()), strict=False))
+            sides = []
+            if finding.sides:
+                was, now = finding.sides
+                sides = [("was", visible(was)), ("now", visible(now))]
             entries.append(Entry(f"{label} [{finding.id}]" if finding.id else label, text, sides))
         if len(findings) > MOST_FINDINGS:
             entries.append(Entry(label, f"and {len(findings) - MOST_FINDINGS} more.", []))
@@ -96,7 +104,7 @@ def _summary(report: Report) -> list[str]:
 
 
 def _one_line(report: Report, text: str) -> str:
-    return visible(re.sub(r"[\n\t]\s*", " ", report.differ.credentials.text(text)))
+    return visible(re.sub(r"[\n\t]\s*", " ", report.comparer.credentials.text(text)))
 
 
 def _shortened(line: str, width: int) -> str:
@@ -118,19 +126,16 @@ def _stderr(report: Report) -> list[tuple[str, str]]:
     """The server's stderr during each step that crashed, and its end if anything else broke."""
     found: dict[str, str] = {}
     for era in report.eras:
-        crashes = [
-            (step, outcome)
-            for index, (step, outcome) in enumerate(zip(report.steps, era.outcomes, strict=True))
-            if _crashed(outcome) and index not in report.settled
-        ]
-        for step, outcome in crashes:
+        for index, (step, outcome) in enumerate(zip(report.steps, era.outcomes, strict=True)):
+            if not _crashed(outcome) or index in report.settled:
+                continue
             # The first traceback of a chain is the server's own. The SDK's wrappers follow it.
             own = CHAINED.split(outcome.stderr)[0]
             if own.strip():
                 found.setdefault(f"The server's stderr during {step.name}", own)
         if era.failure or era.refusal or era.gaps:
             found[f"The end of the server's stderr in the {era.name} era"] = era.wire.stderr
-    hide = report.differ.credentials.text
+    hide = report.comparer.credentials.text
     shown = []
     for title, text in found.items():
         if lines := visible(hide(text)).rstrip().splitlines()[-STDERR_LINES:]:

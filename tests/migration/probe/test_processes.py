@@ -170,7 +170,7 @@ async def test_a_server_that_discover_stops_can_be_recorded(bare, monkeypatch, t
 @pytest.mark.slow
 @pytest.mark.parametrize("quirk", ["flood", "flood-of-lines"])
 async def test_a_flood_on_stdout_is_refused(bare, survivors, monkeypatch, quirk):
-    monkeypatch.setattr("mcp_lab.migration.probe.flood.MOST_LINES", 100)
+    monkeypatch.setattr("mcp_lab.migration.probe.output_limit.MOST_LINES", 100)
     report = await probe(bare(quirk), WORK)
     assert "more than 64 MB or 20,000 lines" in report.unchecked[0]
     assert len(report.handshake.wire) <= 101

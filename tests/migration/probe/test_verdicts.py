@@ -277,7 +277,7 @@ async def test_the_url_required_error_must_not_reach_the_stateless_era(server):
 
 @pytest.mark.parametrize("eras", [["handshake"], ["stateless"], ["handshake", "stateless"]])
 async def test_a_list_change_must_reach_both_eras(server, monkeypatch, eras):
-    monkeypatch.setattr("mcp_lab.migration.probe.walk.PATIENCE_SECONDS", 0.3)
+    monkeypatch.setattr("mcp_lab.migration.probe.step_runner.PATIENCE_SECONDS", 0.3)
 
     @server.tool()
     async def grow(ctx: Context) -> None:
@@ -293,7 +293,7 @@ async def test_a_list_change_must_reach_both_eras(server, monkeypatch, eras):
 
 @pytest.mark.parametrize("both", [False, True])
 async def test_an_update_that_nobody_asked_for_is_listened_for_next(server, monkeypatch, both):
-    monkeypatch.setattr("mcp_lab.migration.probe.walk.PATIENCE_SECONDS", 0.3)
+    monkeypatch.setattr("mcp_lab.migration.probe.step_runner.PATIENCE_SECONDS", 0.3)
 
     @server.tool()
     async def touch(ctx: Context) -> None:

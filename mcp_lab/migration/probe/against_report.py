@@ -6,23 +6,25 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from mcp_lab.migration.probe.baseline import Baseline
+from mcp_lab.migration.probe.comparer import ABSENT, Change, announcements, excerpts
 from mcp_lab.migration.probe.credentials import HIDDEN
-from mcp_lab.migration.probe.differences import ABSENT, Change, announcements, excerpts
 from mcp_lab.migration.probe.findings import Approval, Difference, digest
-from mcp_lab.migration.probe.normal import describes_content
+from mcp_lab.migration.probe.normalize import describes_content
 from mcp_lab.migration.probe.observations import ELICITATION, ROOTS, Era, EraName, Outcome
 from mcp_lab.migration.probe.report import Report, numbered, untested
-from mcp_lab.migration.probe.saved import failures, unspoken
+from mcp_lab.migration.probe.save_report import failures, unspoken
 from mcp_lab.migration.probe.steps import Listen, Step
 
 STRUCTURED_SINCE = "2025-06-18"
 """The revision with which the SDK began to make output schemas from return annotations."""
+BEFORE_THE_STEPS = -1
+"""In place of a step's index, for a difference in the connection or the listings."""
 ENDING_CHARACTERS = 170
 """More than for a value, since an error often gives its reason last."""
 
 
 @dataclass(repr=False)
-class Replay(Report):
+class AgainstReport(Report):
     """A server was compared with a recording."""
 
     baseline: Baseline
@@ -31,15 +33,21 @@ class Replay(Report):
 
     @property
     def verdict(self) -> str:
+        if self.unchecked:
+            return "Could not check everything."
+        if self.differences:
+            return "The server differs from the recording."
         spoken = [era.name for era in self.eras if era.spoken]
         where = "both eras" if len(spoken) == 2 else f"the {''.join(spoken)} era alone"
-        same = f"The listings and the recorded steps are the same as before, in {where}."
-        if not self.steps:
-            same = f"No step was recorded, so only the listings were compared: the same in {where}."
-        if approved := len(self._approved):
-            same = f"{same[:-1]}, apart from {approved} approved difference{'s' * (approved > 1)}."
-        differs = "The server differs from the recording."
-        return [same, differs, "Could not check everything."][self.exit_code]
+        if self.steps:
+            same = f"The listings and the recorded steps are the same as before, in {where}"
+        else:
+            same = f"No step was recorded, so only the listings were compared: the same in {where}"
+        approved = len(self._approved)
+        if not approved:
+            return f"{same}."
+        noun = "difference" if approved == 1 else "differences"
+        return f"{same}, apart from {approved} approved {noun}."
 
     @property
     def all_eras(self) -> list[Era]:
@@ -97,7 +105,7 @@ class Replay(Report):
         """What to add to the recording. One mistaken id is enough to add nothing."""
         if self._unknown_ids:
             return []
-        hide = self.differ.credentials.text
+        hide = self.comparer.credentials.text
         return [
             Approval(each.id, hide(str(each)), each.fingerprint, each.eras)
             for each in self.differences
@@ -156,68 +164,66 @@ class Replay(Report):
 
     @cached_property
     def _each_found(self) -> list[tuple[int, Difference]]:
-        return [
-            (index, replace(difference, eras=(era.name,)))
-            for era in self.eras
-            for index, difference in self._in_era(self.baseline.era(era.name), era)
-        ]
+        """Each era's differences, each after the index of its step."""
+        found = []
+        for era in self.eras:
+            for index, difference in self._in_era(self.baseline.era(era.name), era):
+                found.append((index, replace(difference, eras=(era.name,))))
+        return found
 
     def _in_era(self, old: Era, new: Era) -> Iterator[tuple[int, Difference]]:
         """Each with its place in the report: the listings, then step by step."""
         if not new.spoken:
             if new.name in self.baseline.eras and not new.failure and (new.refusal or new.version):
-                yield -1, _said(f"The server no longer speaks this era. {new.refusal}".strip())
+                yield (
+                    BEFORE_THE_STEPS,
+                    _from_sentence(f"The server no longer speaks this era. {new.refusal}".strip()),
+                )
             return
-        for change in self.differ.listings(old, new):
+        for change in self.comparer.listings(old, new):
             tool = change.path.removeprefix("tools.").removesuffix(".outputSchema")
-            if change.path != f"tools.{tool}.outputSchema" or not self._by_the_sdk(change, tool):
-                yield -1, _changed(change)
+            if change.path != f"tools.{tool}.outputSchema" or not self._is_the_sdks_doing(
+                change, tool
+            ):
+                yield BEFORE_THE_STEPS, _from_change(change)
         outcomes = zip(self.steps, old.outcomes, new.outcomes, strict=True)
         for index, (step, before, after) in enumerate(outcomes):
             if after.answered:
                 for found in self._in_step(step, before, after):
                     text = f"{numbered(index, step)}: {found.text}"
-                    yield (
-                        index,
-                        Difference(text, found.sides, digest(str(index), found.fingerprint)),
-                    )
-        complete = all(outcome.answered for outcome in new.outcomes)
-        # A round may ask for roots beside a question that was declined before they were reached.
-        beside = sum(
-            o.asked[ROOTS] for o in new.outcomes if o.asked[ELICITATION] and not o.accepted
-        )
-        if old.asked[ROOTS] and not new.asked[ROOTS] and complete:
-            yield len(self.steps), _said("The server no longer asks for roots.")
-        elif new.asked[ROOTS] > beside and not old.asked[ROOTS]:
-            yield len(self.steps), _said("The server asks for roots, and did not before.")
+                    fingerprint = digest(str(index), found.fingerprint)
+                    yield index, Difference(text, found.sides, fingerprint)
+        for difference in _in_roots(old, new):
+            yield len(self.steps), difference
 
     def _in_step(self, step: Step, old: Outcome, new: Outcome) -> Iterator[Difference]:
         if isinstance(step, Listen) and old.status != "ok":
             return  # MCPServer serves listen streams by itself, and each era refuses in its own way
-        hide = self.differ.credentials.text
+        hide = self.comparer.credentials.text
         before, after = (hide(" ".join(side.brief.split())) for side in (old, new))
-        endings = excerpts(before, after, ENDING_CHARACTERS)
-        # The first two stand for the whole step, so any further change in it makes them new.
-        whole = digest(self.differ.whole(old), self.differ.whole(new))
+        was, now = excerpts(before, after, ENDING_CHARACTERS)
+        # A lost confirmation or a new ending stands for the whole step, so its approval must
+        # lapse when anything else in the step changes.
+        whole = digest(self.comparer.whole(old), self.comparer.whole(new))
         if old.asked[ELICITATION] and not new.asked[ELICITATION]:
-            risk = " Unless that is a refusal, it fails open." * (new.status == "ok")
-            text = f"it no longer asks for confirmation, and ends with [{endings[1]}].{risk}"
+            risk = " Unless that is a refusal, it fails open." if new.status == "ok" else ""
+            text = f"it no longer asks for confirmation, and ends with [{now}].{risk}"
             yield Difference(text, fingerprint=whole)
         elif old.ending != new.ending:
-            yield Difference("its ending", (f"[{endings[0]}]", f"[{endings[1]}]"), whole)
+            yield Difference("its ending", (f"[{was}]", f"[{now}]"), whole)
         else:
-            for change in self.differ.answers(old, new):
+            for change in self.comparer.answers(old, new):
                 structure = change.path.split(" ")[0] == "structuredContent"
-                if not structure or not self._by_the_sdk(change, step.name):
-                    yield _changed(change)
-            yield from map(_changed, self.differ.questions(old, new))
-            yield from map(_changed, self.differ.logs(old, new))
+                if not structure or not self._is_the_sdks_doing(change, step.name):
+                    yield _from_change(change)
+            yield from map(_from_change, self.comparer.questions(old, new))
+            yield from map(_from_change, self.comparer.logs(old, new))
             for told in sorted(announcements(old) - announcements(new)):
-                yield _said(f"{told} no longer arrives.")
+                yield _from_sentence(f"{told} no longer arrives.")
             for told in sorted(announcements(new) - announcements(old)):
-                yield _said(f"{told} is new.")
+                yield _from_sentence(f"{told} is new.")
 
-    def _by_the_sdk(self, change: Change, tool: str) -> bool:
+    def _is_the_sdks_doing(self, change: Change, tool: str) -> bool:
         """Whether a tool gained or lost its structured output through no doing of its own."""
         recorded = self.baseline.era("handshake")
         if change.old.startswith(ABSENT):
@@ -226,9 +232,19 @@ class Replay(Report):
         return change.new.startswith(ABSENT) and describes_content(listed)
 
 
-def _said(sentence: str) -> Difference:
+def _in_roots(old: Era, new: Era) -> Iterator[Difference]:
+    complete = all(outcome.answered for outcome in new.outcomes)
+    # A round may ask for roots beside a question that was declined before they were reached.
+    in_declined_steps = sum(outcome.asked[ROOTS] for outcome in new.outcomes if outcome.declined)
+    if old.asked[ROOTS] and not new.asked[ROOTS] and complete:
+        yield _from_sentence("The server no longer asks for roots.")
+    elif new.asked[ROOTS] > in_declined_steps and not old.asked[ROOTS]:
+        yield _from_sentence("The server asks for roots, and did not before.")
+
+
+def _from_sentence(sentence: str) -> Difference:
     return Difference(sentence, fingerprint=digest(sentence))
 
 
-def _changed(change: Change) -> Difference:
+def _from_change(change: Change) -> Difference:
     return Difference(change.path, (change.old, change.new), digest(change.whole))

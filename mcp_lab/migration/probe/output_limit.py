@@ -12,17 +12,17 @@ if TYPE_CHECKING:
     from _typeshed import ReadableBuffer
 
 MOST_MEGABYTES, MOST_LINES = 64, 20_000
-FLOODED = (
+TOO_MUCH_OUTPUT = (
     f"The server wrote more than {MOST_MEGABYTES} MB or {MOST_LINES:,} lines to stdout on one "
     "connection, which is the probe's limit. Only JSON-RPC belongs there."
 )
 
 
 @contextmanager
-def metered(
-    command: StdioServerParameters, flooded: Callable[[], None]
+def limited(
+    command: StdioServerParameters, on_limit: Callable[[], None]
 ) -> Iterator[StdioServerParameters]:
-    """The command with an encoding that counts, calls `flooded` at the limit, and drops the rest.
+    """The command with an encoding that counts, calls `on_limit` at the limit, and drops the rest.
 
     The SDK keeps a line until it ends, however long it grows. The decoder is the only thing of
     ours that it will show the bytes to before then.
@@ -39,7 +39,7 @@ def metered(
             self.lines += text.count("\n")
             if self.size <= MOST_MEGABYTES * 1_000_000 and self.lines <= MOST_LINES:
                 return text
-            flooded()
+            on_limit()
             return ""
 
     def find(wanted: str) -> codecs.CodecInfo | None:

@@ -1,4 +1,4 @@
-"""Finding the places where two visits to a server differ."""
+"""Finding the places where two eras, or an era and a recording, differ."""
 
 import json
 import os.path
@@ -6,12 +6,12 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 from typing import Any
 
-from mcp_lab.migration.probe import normal
+from mcp_lab.migration.probe import normalize
 from mcp_lab.migration.probe.credentials import Credentials
 from mcp_lab.migration.probe.observations import (
-    ELICITATION,
     LOG,
     ROOTS,
     Era,
@@ -35,7 +35,10 @@ class Change:
     old: str
     new: str
     whole: str
-    """Both sides in full, less what is ignored. It tells this change from any other."""
+    """Both sides in full, less what is ignored. It tells this change from any other.
+
+    Recordings keep a digest of it in each approval, so its form must not change.
+    """
 
     @property
     def between_eras(self) -> str:
@@ -45,12 +48,14 @@ class Change:
 
 
 @dataclass(frozen=True)
-class Differ:
+class Comparer:
+    """Compares listings and outcomes, less credentials and whatever `--ignore` matches."""
+
     ignore: Sequence[re.Pattern[str]]
     credentials: Credentials
 
     def listings(self, old: Era, new: Era) -> list[Change]:
-        return self._between(*normal.listings(old, new))
+        return self._between(*normalize.listings(old, new))
 
     def answers(self, old: Outcome, new: Outcome) -> list[Change]:
         if not old.copies:
@@ -66,15 +71,10 @@ class Differ:
         """Roots are left to the connection, since a server may ask once and keep the answer."""
         methods = (old.asked.keys() | new.asked.keys()) - {ROOTS}
         # A round carries several questions at once, where reverse requests stop at a refusal.
-        if old.asked[ELICITATION] and not old.accepted:
+        if old.declined:
             methods &= old.asked.keys()
-        before, after = (
-            {
-                method: [q for q in self._questions(side) if q["method"] == method]
-                for method in sorted(methods & side.asked.keys())
-            }
-            for side in (old, new)
-        )
+        before = self._questions_by_method(old, methods)
+        after = self._questions_by_method(new, methods)
         return self._between(before, after)
 
     def logs(self, old: Outcome, new: Outcome) -> list[Change]:
@@ -84,13 +84,15 @@ class Differ:
         """All that is compared of an outcome, as one text."""
         answers = sorted(map(self._whole_answer, outcome.replies))
         told = sorted(announcements(outcome))
-        return self._steady([self._questions(outcome), self._logs(outcome), told]) + str(answers)
+        return self._stable_text([self._questions(outcome), self._logs(outcome), told]) + str(
+            answers
+        )
 
     def _whole_answer(self, reply: Outcome) -> str:
-        return reply.status + self._steady(normal.answer(reply.answer))
+        return reply.status + self._stable_text(normalize.answer(reply.answer))
 
     def _one_answer(self, old: Outcome, new: Outcome) -> list[Change]:
-        changes = self._between(*normal.answers(old.answer, new.answer))
+        changes = self._between(*normalize.answers(old.answer, new.answer))
         if not any(change.path.startswith("content") for change in changes):
             return changes
         # A tool's return value is sent twice, as text and as structure. Once is enough to read,
@@ -114,12 +116,19 @@ class Differ:
         return before, after
 
     def _questions(self, outcome: Outcome) -> list[Json]:
-        asked = [normal.question(question) for question in outcome.questions]
-        return sorted(asked, key=self._steady) if outcome.copies else asked
+        asked = [normalize.question(question) for question in outcome.questions]
+        return sorted(asked, key=self._stable_text) if outcome.copies else asked
+
+    def _questions_by_method(self, outcome: Outcome, methods: set[str]) -> Json:
+        asked = self._questions(outcome)
+        by_method = {}
+        for method in sorted(methods & outcome.asked.keys()):
+            by_method[method] = [question for question in asked if question["method"] == method]
+        return by_method
 
     def _logs(self, outcome: Outcome) -> list[Json]:
         logs = [each for each in outcome.notifications if each["method"] == LOG]
-        return sorted(logs, key=self._steady) if outcome.copies else logs
+        return sorted(logs, key=self._stable_text) if outcome.copies else logs
 
     def _between(self, old: Json, new: Json) -> list[Change]:
         return list(self._walk(self.credentials.json(old), self.credentials.json(new), "", ""))
@@ -131,35 +140,39 @@ class Differ:
                 sides = before.get(name, MISSING), after.get(name, MISSING)
                 yield from self._walk(*sides, f"{path}.{name}" if path else name, name)
         elif isinstance(old, list) and isinstance(new, list):
-            for index in range(max(len(old), len(new))):
-                one, other = (side[index] if index < len(side) else MISSING for side in (old, new))
+            for index, (one, other) in enumerate(zip_longest(old, new, fillvalue=MISSING)):
                 yield from self._walk(one, other, f"{path}[{index}]", key)
         elif not self._same(old, new, key):
-            whole = f"{path} {self._steady(old, key)} {self._steady(new, key)}"
+            whole = f"{path} {self._stable_text(old, key)} {self._stable_text(new, key)}"
             yield Change(path, *self._excerpts(old, new), whole)
 
     def _excerpts(self, old: Any, new: Any) -> tuple[str, str]:
         if isinstance(old, str) and isinstance(new, str):
-            old, new = self._blank(old), self._blank(new)  # or they may part at what is ignored
+            old, new = (
+                self._without_ignored(old),
+                self._without_ignored(new),
+            )  # or they may part at what is ignored
             if unicodedata.normalize("NFKC", old) == unicodedata.normalize("NFKC", new):
                 return excerpts(json.dumps(old), json.dumps(new))  # only escapes tell them apart
-        return excerpts(_shown(normal.as_sent(old)), _shown(normal.as_sent(new)))
+        return excerpts(_shown(normalize.as_sent(old)), _shown(normalize.as_sent(new)))
 
-    def _steady(self, value: Any, key: str = "") -> str:
+    def _stable_text(self, value: Any, key: str = "") -> str:
         """A value as a text that is the same on every run: no credential, and nothing ignored."""
         if isinstance(value, dict):
             fields = sorted(self._by_key(value).items())
-            parts = [f"{json.dumps(name)}: {self._steady(item, name)}" for name, item in fields]
+            parts = [
+                f"{json.dumps(name)}: {self._stable_text(item, name)}" for name, item in fields
+            ]
             return f"{{{', '.join(parts)}}}"
         if isinstance(value, list):
-            return f"[{', '.join(self._steady(item, key) for item in value)}]"
+            return f"[{', '.join(self._stable_text(item, key) for item in value)}]"
         if isinstance(value, str):
-            value = self._blank(self.credentials.json(value, key))
-        return self._blank(f'"{key}": {_shown(value)}')
+            value = self._without_ignored(self.credentials.json(value, key))
+        return self._without_ignored(f'"{key}": {_shown(value)}')
 
     def _by_key(self, values: Json) -> Json:
         """A key may vary too, unless ignoring that would make two of them one."""
-        renamed = {self._blank(key): value for key, value in values.items()}
+        renamed = {self._without_ignored(key): value for key, value in values.items()}
         return renamed if len(renamed) == len(values) else values
 
     def _same(self, old: Any, new: Any, key: str) -> bool:
@@ -168,11 +181,13 @@ class Differ:
         if old == new and isinstance(old, bool) == isinstance(new, bool):
             return True
         both_text = isinstance(old, str) and isinstance(new, str)
-        if both_text and self._blank(old) == self._blank(new):
+        if both_text and self._without_ignored(old) == self._without_ignored(new):
             return True
-        return self._blank(f'"{key}": {_shown(old)}') == self._blank(f'"{key}": {_shown(new)}')
+        return self._without_ignored(f'"{key}": {_shown(old)}') == self._without_ignored(
+            f'"{key}": {_shown(new)}'
+        )
 
-    def _blank(self, text: str) -> str:
+    def _without_ignored(self, text: str) -> str:
         for pattern in self.ignore:
             text = pattern.sub(lambda found: "…" if found[0] else "", text)
         return text
@@ -188,11 +203,16 @@ def excerpts(old: str, new: str, length: int = SHOWN_CHARACTERS) -> tuple[str, s
     start = 0
     if max(len(old), len(new)) > length:
         start = max(0, len(os.path.commonprefix([old, new])) - CHARACTERS_BEFORE)
-    end = start + length
-    first, second = (
-        "..." * (start > 0) + text[start:end] + "..." * (len(text) > end) for text in (old, new)
-    )
-    return first, second
+    return _excerpt(old, start, length), _excerpt(new, start, length)
+
+
+def _excerpt(text: str, start: int, length: int) -> str:
+    excerpt = text[start : start + length]
+    if start > 0:
+        excerpt = "..." + excerpt
+    if len(text) > start + length:
+        excerpt += "..."
+    return excerpt
 
 
 def _together(changes: list[Change], copies: int) -> Change:

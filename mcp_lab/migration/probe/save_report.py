@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mcp_lab.migration.probe.findings import Difference
-from mcp_lab.migration.probe.observations import ELICITATION, Era
+from mcp_lab.migration.probe.observations import Era
 from mcp_lab.migration.probe.report import Report, bad_arguments, numbered
 from mcp_lab.migration.probe.steps import Call, Step
 
 
 @dataclass(repr=False)
-class Saved(Report):
+class SaveReport(Report):
     """A server was recorded. Speaking one era only is no fault here."""
 
     path: Path
@@ -21,7 +21,8 @@ class Saved(Report):
         if self.unchecked:
             return "Could not record everything, so nothing was saved."
         eras = " and ".join(era.name for era in self.eras if era.spoken)
-        steps = f"the listings and {len(self.steps)} step{'s' * (len(self.steps) > 1)}"
+        noun = "step" if len(self.steps) == 1 else "steps"
+        steps = f"the listings and {len(self.steps)} {noun}"
         what = steps if self.steps else "only the listings, as no step was named,"
         return f"Saved {what} to {self.path.name}. Eras spoken: {eras}."
 
@@ -51,8 +52,7 @@ def failures(steps: Sequence[Step], era: Era) -> Iterator[str]:
     """The steps that failed, but for those that were declined."""
     tools = era.listing.get("tools", {})
     for index, (step, outcome) in enumerate(zip(steps, era.outcomes, strict=True)):
-        declined = outcome.asked[ELICITATION] and not outcome.accepted
-        if outcome.status == "ok" or not outcome.answered or declined:
+        if outcome.status == "ok" or not outcome.answered or outcome.declined:
             continue
         how = "crashed in the server" if outcome.crashed else "failed"
         if isinstance(step, Call) and step.tool not in tools:
@@ -63,8 +63,13 @@ def failures(steps: Sequence[Step], era: Era) -> Iterator[str]:
 
 
 def unspoken(eras: Sequence[Era]) -> list[str]:
-    return [
-        f"The server does not speak the {era.name} era{f' ({era.refusal})' if era.refusal else ''}."
-        for era in eras
-        if not era.spoken and not era.failure and (era.version or era.refusal)
-    ]
+    """A note for each era that the server refused, or fell back from."""
+    notes = []
+    for era in eras:
+        if era.spoken or era.failure:
+            continue
+        if era.refusal:
+            notes.append(f"The server does not speak the {era.name} era ({era.refusal}).")
+        elif era.version:
+            notes.append(f"The server does not speak the {era.name} era.")
+    return notes

@@ -12,7 +12,7 @@ from mcp.shared.exceptions import ConnectionClosedError
 from pydantic import ValidationError
 
 from mcp_lab.migration.probe import diagnosis
-from mcp_lab.migration.probe.answers import Answers
+from mcp_lab.migration.probe.callbacks import HostCallbacks
 from mcp_lab.migration.probe.observations import (
     UPDATED,
     Era,
@@ -30,16 +30,14 @@ PATIENCE_SECONDS = 2
 
 
 @dataclass
-class Walk:
+class StepRunner:
     client: Client
     era: Era
-    answers: Answers
+    callbacks: HostCallbacks
     streams: AsyncExitStack
     wait: float
 
-    async def listen_as_a_host_would(
-        self, steps: Sequence[Step], before: Sequence[Outcome]
-    ) -> None:
+    async def open_listen_stream(self, steps: Sequence[Step], before: Sequence[Outcome]) -> None:
         """Ask, in the stateless era, for the notifications that the handshake era sends unasked."""
         offered = self.era.listing["capabilities"]
         wanted: dict[str, Any] = {
@@ -65,9 +63,10 @@ class Walk:
             yield
             await anyio.sleep(self.wait)
             with anyio.move_on_after(PATIENCE_SECONDS):
-                while outcome.status == "ok" and expected - {
-                    *map(label, notifications(wire[start:]))
-                }:
+                while outcome.status == "ok":
+                    arrived = {label(each) for each in notifications(wire[start:])}
+                    if expected <= arrived:
+                        break
                     await anyio.sleep(0.02)
         finally:
             outcome.questions = questions(wire[start:])
@@ -76,14 +75,14 @@ class Walk:
 
     async def take(self, step: Step, outcome: Outcome) -> None:
         self.era.http_errors.pop(step.method, None)
-        self.answers.step = None if step.accept is None else (step.accept, outcome)
+        self.callbacks.step = None if step.accept is None else (step.accept, outcome)
         try:
             if step.parallel == 1:
                 await self._request(step, outcome)
             else:
                 await self._request_in_parallel(step, outcome)
         finally:
-            self.answers.step = None
+            self.callbacks.step = None
 
     async def _request_in_parallel(self, step: Step, outcome: Outcome) -> None:
         outcome.copies = [Outcome("no answer") for _ in range(step.parallel)]
@@ -113,8 +112,10 @@ class Walk:
                 )
         except (RuntimeError, ValueError) as error:  # a malformed result, or endless rounds
             outcome.status = "protocol error"
-            invalid = isinstance(error, ValidationError)
-            outcome.text = diagnosis.malformed(step.method, error) if invalid else headline(error)  # type: ignore[arg-type]
+            if isinstance(error, ValidationError):
+                outcome.text = diagnosis.malformed(step.method, error)
+            else:
+                outcome.text = headline(error)
             outcome.answer = {"message": outcome.text}
         else:
             if result and step.parallel > 1:  # the last result on the wire may be another copy's

@@ -12,7 +12,7 @@ from mcp_lab.migration.probe.observations import Outcome
 from mcp_lab.models import offline_models
 
 
-class Answers:
+class HostCallbacks:
     """A host that offers everything, so that every question is seen."""
 
     def __init__(self, roots: Sequence[Path]) -> None:
@@ -25,8 +25,7 @@ class Answers:
         self.step: tuple[dict[str, Any], Outcome] | None = None
         """While a step that accepts forms is running: its values, and its outcome so far."""
 
-    def callbacks(self) -> dict[str, Any]:
-        """The arguments for `Client`."""
+    def client_arguments(self) -> dict[str, Any]:
         return {
             "sampling_callback": self._host.sample,
             "sampling_capabilities": types.SamplingCapability(

@@ -1,4 +1,22 @@
-"""Taking out what the SDK or the era decides, so that what is left is the server's own doing."""
+"""Taking out what the SDK or the era decides, so that what is left is the server's own doing.
+
+None of these is a difference:
+
+- the server's version, and the default names `FastMCP` and `mcp-server`
+- `resultType`, cache hints, the protocol's own `_meta` keys, and the order of listed items
+- schema titles that were generated from a name, an empty description, a template's `text/plain`
+- the layout of a text that is JSON, and the slash after a bare host in a URI
+- pydantic's version and its quotation of a refused value, in an error
+- error code 0, which 1.x gave any exception, and -32002 becoming -32602
+- a `subscribe` flag that is gained
+- across eras: a `listChanged` flag that is gained, a tool's `execution`, and capabilities other
+  than tools, resources, prompts and completions
+
+`AgainstReport` also passes over a subscription that the recorded server refused, and structured
+output that is gained since a revision before 2025-06-18, or lost by a tool that returns content
+blocks. Early versions of 1.x had other defaults too, such as a resource's URI for its name. Hosts
+see those change, so they are left in.
+"""
 
 import json
 import re
@@ -22,12 +40,13 @@ PYDANTIC_DETAIL = re.compile(
 
 def listings(old: Era, new: Era) -> tuple[Json, Json]:
     """The parts that both could list."""
-    across = old.name != new.name
+    across_eras = old.name != new.name
     parts = [part for part in old.listing if part in new.listing]
-    before, after = ({p: _part(p, era.listing[p], across) for p in parts} for era in (old, new))
+    before = {part: _part(part, old.listing[part], across_eras) for part in parts}
+    after = {part: _part(part, new.listing[part], across_eras) for part in parts}
     # The SDK works these flags out. One that it gains takes nothing from a host.
     for name, flags in after.get("capabilities", {}).items():
-        for flag in ("subscribe", "listChanged") if across else ("subscribe",):
+        for flag in ("subscribe", "listChanged") if across_eras else ("subscribe",):
             if flag not in before["capabilities"].get(name, {}):
                 flags.pop(flag, None)
     return _without_nulls(before), _without_nulls(after)
@@ -85,30 +104,37 @@ def _without_nulls(fields: Json) -> Json:
     return {key: value for key, value in fields.items() if value is not None}
 
 
-def _part(part: str, value: Any, across: bool) -> Any:
+def _part(part: str, value: Any, across_eras: bool) -> Any:
     if part == "serverInfo":
         name = DEFAULT_NAMES[0] if value["name"] in DEFAULT_NAMES else value["name"]
         return {key: value[key] for key in value if key != "version"} | {"name": name}
     if part == "capabilities":
-        return {
-            name: {flag: on for flag, on in flags.items() if on is not False}
-            for name, flags in value.items()
-            if (name in IN_BOTH_ERAS if across else flags or name != "experimental")
-        }
+        return _capabilities(value, across_eras)
     if part in LISTS:
         named = _uri if part == "resources" else str
-        return {named(name): _item(item, across) for name, item in value.items()}
+        return {named(name): _item(item, across_eras) for name, item in value.items()}
     return value or None
 
 
-def _item(item: Json, across: bool) -> Json:
+def _capabilities(declared: Json, across_eras: bool) -> Json:
+    kept = {}
+    for name, flags in declared.items():
+        if across_eras and name not in IN_BOTH_ERAS:
+            continue
+        if name == "experimental" and not flags:
+            continue
+        kept[name] = {flag: value for flag, value in flags.items() if value is not False}
+    return kept
+
+
+def _item(item: Json, across_eras: bool) -> Json:
     item = {key: value for key, value in item.items() if value is not None and key != "uri"}
     # Defaults that early 1.x left out.
     if item.get("description") == "":
         del item["description"]
     if "uriTemplate" in item:
         item.setdefault("mimeType", "text/plain")
-    if across:
+    if across_eras:
         item.pop("execution", None)  # a field of the handshake era alone
     for key in item.keys() & {"inputSchema", "outputSchema"}:
         schema = item[key] = _schema(item[key])
