@@ -28,7 +28,9 @@ def _known(paste: Paste) -> list[Explanation]:
     found = list(renamed(paste))
     replaced = set()
     for entry in entries():
-        if entry.id not in replaced and not (entry.last_resort and found) and entry.is_in(paste):
+        if entry.id in replaced or (entry.last_resort and found):
+            continue
+        if entry.is_in(paste):
             found.append(entry.explanation())
             replaced.add(entry.replaces)
     return found

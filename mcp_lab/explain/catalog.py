@@ -62,13 +62,18 @@ class Entry:
     blames_caller: bool = False
 
     def is_in(self, paste: Paste) -> bool:
-        patterns = [phrase(pattern) for pattern in self.match]
-        hits = (hit for text in paste.readings for each in patterns for hit in each.finditer(text))
-        return (
-            any(not self.common_words or _is_the_sdks(hit) for hit in hits)
-            and not (self.unless and any(map(phrase(self.unless).search, paste.readings)))
-            and bool(phrase(self.given).search(paste.whole))
-        )
+        if not any(self._matches(text) for text in paste.readings):
+            return False
+        if self.unless and any(phrase(self.unless).search(text) for text in paste.readings):
+            return False
+        return bool(phrase(self.given).search(paste.whole))
+
+    def _matches(self, text: str) -> bool:
+        for pattern in self.match:
+            for hit in phrase(pattern).finditer(text):
+                if not self.common_words or _is_the_sdks(hit):
+                    return True
+        return False
 
     def explanation(self) -> Explanation:
         english = (self.title, self.cause, self.fix)
@@ -113,7 +118,9 @@ def entries() -> tuple[Entry, ...]:
         fields = dict(entry)
         if rule := TABLE["rules"].get(fields.pop("rule", None)):
             fields |= {"fix": rule["replacement"], "lesson": rule["lesson"]}
-        for feature in catalog["feature"] if "$feature" in entry["id"] else [{}]:
+        # An entry with $feature in its id stands for one entry for each feature.
+        features = catalog["feature"] if "$feature" in entry["id"] else [{}]
+        for feature in features:
             words = patterns | feature
             found.append(Entry(**{key: _fill(value, words) for key, value in fields.items()}))
     return tuple(found)

@@ -15,7 +15,7 @@ FRAME = re.compile(
 INSTALLED = re.compile(r"(?:site|dist)-packages/(\w+)")
 STANDARD_LIBRARY = re.compile(r"^<frozen |/lib/python3[\d.]*t?/|/Lib/")
 # These raise on behalf of whoever called them.
-PLUMBING = {
+NOT_TO_BLAME = {
     "anyio",
     "httpx",
     "httpx2",
@@ -33,7 +33,7 @@ def raised_in_packages(text: str) -> Iterator[tuple[str, str]]:
         for parts in reversed(FRAME.findall(traceback)):
             path = "".join(parts).replace("\\", "/")
             if installed := INSTALLED.search(path):
-                if installed[1] not in PLUMBING:
+                if installed[1] not in NOT_TO_BLAME:
                     yield installed[1], traceback
                     break
             elif not STANDARD_LIBRARY.search(path):

@@ -6,16 +6,21 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
+# An escape in a JSON log or a repr, which may itself have been escaped up to three more times.
 ESCAPE = re.compile(r"""\\{1,8}(u[0-9a-fA-F]{4}|x1b|[nrt"'/])""")
+# The backslashes of a path are no escapes. But "x:\nTraceback" is a line break, and no path.
 WINDOWS_PATH = re.compile(r"""(?<!\w)[A-Za-z]:\\(?![nrt]\W|n[A-Z])[^\s"']*""")
 ENTITY = re.compile(r"&(?:#x27|#39|quot|lt|gt);")
+# A color or a cursor movement, or a link or a window title.
 TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)")
 TYPOGRAPHY = str.maketrans("‘’“”`\u00a0\ufffd", "''\"\"'  ", "\ufeff\u200b")
 
 GUTTER = re.compile(r"^(?:> ?)*(?: *[|+] |E {3})?")  # a quoted reply, an exception group, pytest
 RICH_LOCATION = re.compile(r" [\w.]+\.py:\d+ *$")  # rich's log handler ends a first line with it
+# The source is quoted, indented, under a frame of a traceback and under a warning.
 FRAME = re.compile(r' *File "[^"]*", line \d+|\S.{0,300}:\d+: \w*Warning: ')
 IPYTHON_FRAME = re.compile(r" *(?:Cell In ?\[\d*\], line \d+|File \S.*:\d+(?:, in |$))")
+# A line of the source that IPython quotes, or its mark for lines that it leaves out.
 NUMBERED = re.compile(r" *(?:-*> *)?\d+(?: |$)| *\(\.\.\.\)")
 LAID_OUT = re.compile(r"  |│|-*> ")  # a line that starts like this continues no other
 NARROWEST_TERMINAL = 40
@@ -38,12 +43,21 @@ class Paste:
 
 
 def _readings(lines: list[str]) -> list[str]:
+    as_pasted = "\n".join(_messages(lines))
+    unwrapped = "\n".join(_messages(_unwrapped(lines)))
+    return [as_pasted] if unwrapped == as_pasted else [as_pasted, unwrapped]
+
+
+def _unwrapped(lines: list[str]) -> list[str]:
+    """Join each line that fills the terminal's width to the next one."""
     width = max([NARROWEST_TERMINAL, *map(len, lines)])
-    unwrapped = "".join(
-        line if len(above) == width and not LAID_OUT.match(line) else f"\n{line}"
-        for above, line in pairwise(["", *lines])
-    ).splitlines()
-    return list(dict.fromkeys("\n".join(_messages(each)) for each in (lines, unwrapped)))
+    joined: list[str] = []
+    for above, line in pairwise(["", *lines]):
+        if len(above) == width and not LAID_OUT.match(line):
+            joined[-1] += line
+        else:
+            joined.append(line)
+    return joined
 
 
 def _unescape(escape: re.Match[str]) -> str:

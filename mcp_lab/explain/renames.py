@@ -13,7 +13,8 @@ MODULE = r"mcp(?:\.\w+){0,6}"
 # Without the module's name beside them, these could come from any library.
 TOO_COMMON = {"ACCEPT", "CONTENT_TYPE", "JSON", "SSE", "Content", "Cursor", "ValidationError"}
 
-# Half the programs in the world have a class named Settings, with a host and a port.
+# Half the programs in the world have a class named Settings, with a host and a port. So the text
+# must mention MCP or `server.settings`, have pydantic's wording, or name no Python file at all.
 THE_SDKS_SETTINGS = r"(?<![a-z])mcp|server\.settings\.|has no field|\A(?![\s\S]*\.py)"
 
 MISSING_MODULE = rf"No module named '({MODULE})'"
@@ -47,8 +48,12 @@ def renamed(paste: Paste) -> Iterator[Explanation]:
 
 
 def _mentions(patterns: tuple[str, ...], text: str) -> list[tuple[str, str]]:
-    hits = (hit for pattern in patterns for hit in phrase(pattern).finditer(text))
-    return list(dict.fromkeys((hit["owner"] or "", hit["name"]) for hit in hits))
+    """Each name that the patterns find, once, after the module or class said to lack it."""
+    mentions = []
+    for pattern in patterns:
+        for hit in phrase(pattern).finditer(text):
+            mentions.append((hit["owner"] or "", hit["name"]))
+    return list(dict.fromkeys(mentions))
 
 
 def _look_up(kind: str, owner: str, name: str) -> Iterator[Explanation]:
@@ -89,7 +94,7 @@ def _protocol_field(owner: str, name: str) -> Iterator[Explanation]:
         if owner and fields and _spells(name, "root"):
             yield from_template("root", owner=model_name)
         for new, field in fields.items():
-            renamed_to_snake_case = field.alias == _camel(new) != new
+            renamed_to_snake_case = field.alias != new and field.alias == _camel(new)
             if field.alias not in (None, new) and _spells(name, field.alias):
                 if owner or renamed_to_snake_case:
                     yield from_template("json-spelling", old=prefix + field.alias, new=new)
