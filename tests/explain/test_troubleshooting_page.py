@@ -15,3 +15,8 @@ def test_the_page_is_current(tmp_path):
 def test_every_entry_names_a_real_lesson():
     lessons = {path.stem for path in (ROOT / "notebooks").glob("*.ipynb")}
     assert {entry.lesson for entry in entries()} <= lessons
+
+
+def test_every_error_can_be_found_on_the_page_by_its_text():
+    page = (ROOT / "docs" / "troubleshooting.md").read_text("utf-8")
+    assert [entry.id for entry in entries() if entry.example not in page] == []
