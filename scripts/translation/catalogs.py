@@ -12,7 +12,7 @@ from babel.messages.pofile import read_po, write_po
 from mcp_lab.course.copies import in_language
 from mcp_lab.notebook import language as languages
 from scripts.translation import sources
-from scripts.translation.facts import differences
+from scripts.translation.faults import faults
 
 Texts = Mapping[str, str]
 """One catalog's English texts, each with its place."""
@@ -51,49 +51,58 @@ def save(language: str, name: str, catalog: Catalog) -> None:
     languages.entries.cache_clear()
 
 
-def numbered(catalog: Catalog) -> dict[str, Message]:
+def by_label(catalog: Catalog) -> dict[str, Message]:
     """The entries by label. Its hash keeps a translation from landing on a text that has moved."""
     entries = [message for message in catalog if message.id]
-    return {
-        f"{number}-{hashlib.sha256(str(message.id).encode()).hexdigest()[:4]}": message
-        for number, message in enumerate(entries, start=1)
-    }
+    labeled = {}
+    for number, message in enumerate(entries, start=1):
+        digest = hashlib.sha256(str(message.id).encode()).hexdigest()
+        labeled[f"{number}-{digest[:4]}"] = message
+    return labeled
 
 
-def faults(message: Message) -> list[str]:
+def is_shown(message: Message) -> bool:
+    """Whether a learner sees this entry's translation, and not its English."""
+    return bool(message.string) and not message.fuzzy
+
+
+def work_needed(language: str, message: Message) -> list[str]:
     if not message.string:
         return ["is missing"]
     if message.fuzzy:
         return ["is stale"]
-    return differences(str(message.id), str(message.string))
+    return faults(str(message.id), str(message.string), language)
 
 
-def listing(catalog: Catalog, everything: bool = False) -> Iterator[str]:
+def listing(language: str, catalog: Catalog, everything: bool = False) -> Iterator[str]:
     """The entries that need work, in the form that `fill` reads."""
-    for label, message in numbered(catalog).items():
-        if (wrong := faults(message)) or everything:
-            yield f"=== {label} ({'; '.join([*message.auto_comments, *wrong])})\n{message.id}\n"
+    for label, message in by_label(catalog).items():
+        needed = work_needed(language, message)
+        if needed or everything:
+            notes = "; ".join([*message.auto_comments, *needed])
+            yield f"=== {label} ({notes})\n{message.id}\n"
             if message.string:
                 yield f"=== was\n{message.string}\n"
 
 
-def fill(catalog: Catalog, plain: str) -> list[str]:
+def fill(language: str, catalog: Catalog, plain: str) -> list[str]:
     """Take in each sound translation from a plain file, and say what is wrong with the rest."""
-    entries, refused = numbered(catalog), []
+    entries, refused = by_label(catalog), []
     parts = _HEADING.split(plain)
     if len(parts) == 1:
         return ["no line starts with === and an entry's label"]
     for label, body in zip(parts[1::2], parts[2::2], strict=True):
         if label == "was":
             continue
-        if (message := entries.get(label)) is None:
+        if label not in entries:
             refused.append(f"{label} is not an entry's label; list the entries again")
             continue
+        message, translation = entries[label], body.strip()
         english = str(message.id)
-        if wrong := differences(english, body.strip()) if body.strip() else ["is empty"]:
+        if wrong := faults(english, translation, language):
             refused.append(f"{label} {'; '.join(wrong)}")
             continue
-        message.string = english.replace(english.strip(), body.strip())  # with its outer spaces
+        message.string = english.replace(english.strip(), translation)  # with its outer spaces
         message.flags.discard("fuzzy")
         message.previous_id = []
     return refused
@@ -107,18 +116,29 @@ def readme(language: str) -> tuple[Path, str]:
     return file, re.sub(to_itself, "[English](README.md)", in_language(english, language))
 
 
-def problems(language: str, english: Mapping[str, Texts]) -> Iterator[str]:
-    """All that is stale, missing or unequal in a language, as its files stand."""
-    for file in (languages.LOCALES / language).iterdir():
-        if file.name != "glossary.md" and (file.suffix != ".po" or file.stem not in english):
-            yield f"{file.name} is not one of the course's catalogs"
+def untranslated(language: str, name: str, texts: Texts) -> list[str]:
+    """The texts that a learner sees in English, since their entries are missing or stale."""
+    shown = languages.entries(path(language, name))
+    return [text for text in texts if text not in shown]
+
+
+def behind(language: str, english: Mapping[str, Texts]) -> Iterator[str]:
+    """Where a language lags behind the English. This is reported, and fails nothing."""
     for name, texts in english.items():
-        catalog = read(language, name)
-        if absent := sum(text not in catalog for text in texts):
-            yield f"{name}.po lacks {absent} of today's texts"
-        for label, message in numbered(catalog).items():
-            for fault in faults(message) if message.id in texts else ["is stale"]:
-                yield f"{name}.po: {label} {fault}"
+        if count := len(untranslated(language, name, texts)):
+            yield f"{name}.po: {count} missing or stale, and shown in English"
+    for file in sorted((languages.LOCALES / language).glob("*.po")):
+        if file.stem not in english:
+            yield f"{file.name} is not one of the course's catalogs"
     file, text = readme(language)
     if not file.exists() or file.read_text(encoding="utf-8") != text:
-        yield f"{file.name} is stale"
+        yield f"{file.name} is stale; `update {language} docs` writes it again"
+
+
+def faulty(language: str, english: Mapping[str, Texts]) -> Iterator[str]:
+    """Each fault in a translation that a learner would see."""
+    for name, texts in english.items():
+        for label, message in by_label(read(language, name)).items():
+            if message.id in texts and is_shown(message):
+                for fault in faults(str(message.id), str(message.string), language):
+                    yield f"{name}.po: {label} {fault}"

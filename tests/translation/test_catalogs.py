@@ -12,7 +12,7 @@ import pytest
 from mcp_lab.course.copies import in_language
 from mcp_lab.notebook import language
 from scripts.translation import catalogs, sources
-from scripts.translation.facts import differences
+from scripts.translation.faults import differences, faults
 from tests.support import ROOT
 
 
@@ -37,12 +37,12 @@ def script(locales, monkeypatch, capsys):
 
 
 @pytest.mark.slow
-def test_no_language_has_anything_stale_missing_or_unequal():
+def test_no_language_has_a_faulty_translation():
     english = sources.english()
     assert {"00", "ui", "errors", "docs"} <= english.keys()
     assert {each.name for each in language.LOCALES.glob("*")} == set(language.available()[1:])
     for each in language.available()[1:]:
-        assert list(catalogs.problems(each, english)) == []
+        assert list(catalogs.faulty(each, english)) == []
 
 
 @pytest.mark.slow
@@ -61,7 +61,17 @@ def test_the_whole_course_goes_out_and_comes_back(script, tmp_path, monkeypatch)
     english = sources.english()
     monkeypatch.setattr(sources, "english", lambda: english)
     script("update", "pl")
-    assert "00.po: 1-" in script("check", "pl")[1]
+    notices, failure = script("check", "pl")
+    assert "Notice (pl): 00.po: " in notices and failure is None
+    for name, texts in english.items():
+        listed, _ = script("todo", "pl", name)
+        (tmp_path / "done.txt").write_text(listed, "utf-8")
+        refused = script("fill", "pl", name, tmp_path / "done.txt")[1].splitlines()
+        assert len(refused) > 0.8 * len(texts)  # the rest are code and names
+        assert all(line.endswith("is still English") for line in refused)
+
+    # With that guard off, the English can stand for a translation of every shape.
+    monkeypatch.setattr("scripts.translation.faults.is_still_english", lambda *_: False)
     for name in english:
         listed, _ = script("todo", "pl", name)
         (tmp_path / "done.txt").write_text(listed.replace("**You will**", "**汪**"), "utf-8")
@@ -91,14 +101,73 @@ def test_a_reworded_text_is_stale_falls_back_and_is_offered_again(script, tmp_pa
     assert "lacks the code span" in fill(label, "汪")
     assert fill(label, translation) is None
     assert language.translate(old, "05", "pl") == translation
-    assert script("check", "pl")[1] is None
+    assert script("check", "pl") == ("", None)
 
     english(new)
-    assert "lacks 1 of today's" in script("check", "pl")[1]
+    notice = "Notice (pl): 05.po: 1 missing or stale, and shown in English\n"
+    assert script("check", "pl") == (notice, None)
     assert "not an entry's label" in fill(label, translation)
-    assert "is stale" in script("check", "pl")[1]
+    assert script("check", "pl") == (notice, None)
     assert language.translate(new, "05", "pl") == new
     assert f"=== was\n{translation}" in script("todo", "pl", "05")[0]
+
+
+def test_a_stale_readme_is_a_notice(script, tmp_path, monkeypatch):
+    monkeypatch.setattr(sources, "english", lambda: {"docs": {}})
+    script("update", "pl")
+    (tmp_path / "README.md").write_text("# Reworded", encoding="utf-8")
+    notices, failure = script("check", "pl")
+    assert "README.pl-PL.md is stale" in notices and failure is None
+
+
+@pytest.mark.parametrize(
+    ("written", "fault"),
+    [("Call `a` twice!", "is still English"), ("Wywołaj dwa razy.", "lacks the code span")],
+)
+def test_a_fault_written_straight_into_a_catalog_fails(script, monkeypatch, written, fault):
+    texts = {"Call `a` twice.": "here"}
+    monkeypatch.setattr(sources, "english", lambda: {"05": texts})
+    catalog = catalogs.updated("pl", "05", texts)
+    catalog["Call `a` twice."].string = written
+    catalogs.save("pl", "05", catalog)
+    assert fault in script("check", "pl")[1]
+
+
+SENTENCE = "The host picks a model and names it in the result."
+PARAGRAPH = "Nothing compares what came back with the hints, so a server must look for itself."
+
+
+@pytest.mark.parametrize(
+    ("english", "translation"),
+    [
+        (SENTENCE, SENTENCE),
+        (SENTENCE, SENTENCE.upper()),
+        (SENTENCE, f"译文：{SENTENCE[:-1]}。"),
+        (SENTENCE, "The 宿主 picks one model, and names it in the 结果。"),
+        (SENTENCE, "A model is chosen by whoever runs the client."),
+        ("Submit", "Submit。"),
+        ("{count} left", "{count} left"),
+        (f"{SENTENCE * 3}\n\n{PARAGRAPH}", f"宿主选择模型。\n\n{PARAGRAPH}"),
+    ],
+)
+def test_pasted_english_is_refused(english, translation):
+    assert faults(english, translation, "zh") == ["is still English"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "`maxTokens`",
+        "# MCP Lab",
+        "OpenTelemetry",
+        "stdio",
+        "tools/call",
+        "{a}: {b}",
+        "```\nls\n```",
+    ],
+)
+def test_code_and_names_may_stay_the_same(text):
+    assert faults(text, text, "zh") == []
 
 
 @pytest.mark.parametrize(

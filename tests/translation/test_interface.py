@@ -28,6 +28,7 @@ from mcp_lab.practice.interview.cards_panel import cards_panel
 from mcp_lab.practice.interview.quiz_panel import interview_panel, practice_panel
 from mcp_lab.puppy import portable
 from mcp_lab.wire import Wire
+from tests.translation.support import needs_chinese
 
 pytestmark = pytest.mark.anyio
 
@@ -48,6 +49,8 @@ class Lesson:
 
 @pytest.fixture(autouse=True)
 def speak(tmp_path, monkeypatch):
+    needs_chinese("ui")
+
     def speak(name):
         (tmp_path / name / language.FOLDER_RECORD).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name / language.FOLDER_RECORD).write_text(json.dumps({"language": name}))
