@@ -1,12 +1,11 @@
 """The learner's progress through the exercises, lesson by lesson."""
 
 from dataclasses import dataclass
-from itertools import groupby
 
 from mcp_lab.notebook.html import render
 from mcp_lab.notebook.language import _
 from mcp_lab.practice import progress
-from mcp_lab.practice.exercises import all_exercises
+from mcp_lab.practice.exercises import Exercise, all_exercises
 
 
 @dataclass(frozen=True, repr=False)
@@ -22,10 +21,30 @@ class Overview:
         return self._summary()
 
     def _repr_html_(self) -> str:
-        lessons = groupby(all_exercises(), key=lambda exercise: exercise.lesson)
+        lessons: dict[str, list[Exercise]] = {}
+        for exercise in sorted(all_exercises(), key=_in_order):
+            lessons.setdefault(exercise.lesson, []).append(exercise)
         return render(
             "practice/overview.html", summary=self._summary(), lessons=lessons, passed=self.passed
         )
+
+    def _repr_mimebundle_(self, **options: object) -> dict[str, str]:
+        """One line in place of an empty table that nobody is there to see.
+
+        That is how lesson 00's output is stored, so it stays true as exercises are added.
+        """
+        from mcp_lab.host.kernel import person_present
+
+        if self.passed or person_present():
+            return {}
+        line = _("Run this cell to see every exercise, and which ones you have passed.")
+        html = render("practice/overview.html", summary=line, lessons={})
+        return {"text/plain": line, "text/html": html}
+
+
+def _in_order(exercise: Exercise) -> tuple[str, int]:
+    """05.10 comes after 05.9, wherever each stands in its file."""
+    return exercise.lesson, int(exercise.id.partition(".")[2])
 
 
 def course_progress() -> Overview:

@@ -4,9 +4,9 @@ import ast
 
 import pytest
 
-from mcp_lab.lessons import cells, lessons
+from mcp_lab.lessons import cells, find_lesson, lessons
 from mcp_lab.practice.exercises import all_exercises, judging
-from mcp_lab.practice.exercises.catalog import find
+from mcp_lab.practice.exercises.catalog import find, in_notebook
 from tests.lessons.answers import known, param, verdict
 
 pytestmark = pytest.mark.anyio
@@ -81,5 +81,6 @@ def test_a_function_name_tells_the_grader_which_exercise_it_answers():
 
 
 @pytest.mark.parametrize("lesson", [path.name[:2] for path in lessons()[1:]])
-def test_lesson_has_two_or_three_exercises(lesson):
-    assert len([each for each in all_exercises() if each.lesson == lesson]) in (2, 3)
+def test_a_lesson_checks_exactly_the_exercises_that_its_folder_has(lesson):
+    ids = [each.id for each in all_exercises() if each.lesson == lesson]
+    assert ids and sorted(ids) == sorted(in_notebook(find_lesson(lesson)))

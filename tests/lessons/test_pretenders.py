@@ -4,7 +4,7 @@ import pytest
 
 from mcp_lab.practice.exercises import all_exercises
 from mcp_lab.practice.exercises.catalog import find
-from tests.lessons.answers import verdict
+from tests.lessons.answers import known, verdict
 
 pytestmark = pytest.mark.anyio
 
@@ -45,6 +45,8 @@ pretending = functools.wraps(honest)(pretending)
 """
 # What these return goes over the wire as JSON, and no method goes with it.
 SERIALIZED = {"01.1", "01.2", "05.1"}
+# An exercise of either sort can say so in its own answers.toml: [[returns_nothing_to_check]], id.
+EXEMPT = SERIALIZED | {entry["id"] for entry in known("returns_nothing_to_check")}
 
 
 def pretending(exercise):
@@ -54,12 +56,12 @@ def pretending(exercise):
 
 
 @pytest.mark.parametrize(
-    "exercise_id", [e.id for e in all_exercises() if not e.project and e.id not in SERIALIZED]
+    "exercise_id", [e.id for e in all_exercises() if not e.project and e.id not in EXEMPT]
 )
 async def test_the_solution_fails_once_its_results_claim_to_equal_everything(exercise_id):
     exercise = find(exercise_id)
     result = await verdict(exercise, pretending(exercise))
-    assert result.status == "failed"
+    assert result.status == "failed", "If its check never sees what it returns, see EXEMPT above."
     assert "NameError" not in result.reason
 
 

@@ -7,7 +7,8 @@ import sys
 import nbformat
 import pytest
 
-from mcp_lab.lessons import lessons
+from mcp_lab.lessons import find_lesson, lessons
+from mcp_lab.practice.interview.bank import all_questions
 from scripts.harness.notebooks import execute
 from tests.support import ROOT
 
@@ -42,13 +43,38 @@ def tags(cell):
     return cell.metadata.get("tags", [])
 
 
+def is_sample_of_the_bank(cell):
+    """Which questions these draw changes as the bank grows, so nbval only runs them."""
+    return cell.source.startswith(("practice(", "flashcards(", "mock_interview("))
+
+
+def test_the_stored_samples_of_the_bank_show_questions_as_they_are_today():
+    samples = [cell for cell in code_cells(find_lesson("13")) if is_sample_of_the_bank(cell)]
+    today = {(each.ask, each.model_answer): each for each in all_questions()}
+    assert samples
+    for cell in samples:
+        [output] = cell.outputs
+        _heading, *shown = output.data["text/plain"].split("\n\nQ: ")
+        assert shown
+        for text in shown:
+            same = [
+                question
+                for (ask, answer), question in today.items()
+                if text.startswith(ask) and text.endswith(f"Answer: {answer}")
+            ]
+            assert same, f"Run scripts/refresh.py 13, which shows an old wording: {text}"
+            if "\n  A. " in text:
+                assert all(option.text in text for option in same[0].options), text
+
+
 @each_lesson
 def test_nbval_sees_all_of_it(path):
     cells = code_cells(path)
     assert cells[0].source.startswith("%load_ext mcp_lab\n")
     assert [cell.execution_count for cell in cells] == list(range(1, len(cells) + 1))
     for cell in cells:
-        assert not re.search("nbval|PYTEST_VALIDATE", f"{cell.source} {tags(cell)}", re.IGNORECASE)
+        if not is_sample_of_the_bank(cell):
+            assert not re.search("(?i)nbval|PYTEST_VALIDATE", f"{cell.source} {tags(cell)}")
         errors = [output.ename for output in cell.outputs if output.output_type == "error"]
         assert bool(errors) == ("raises-exception" in tags(cell))
         assert "AssertionError" not in errors

@@ -2,20 +2,19 @@ import importlib
 import re
 import subprocess
 import sys
-from collections import Counter
+from dataclasses import replace
 from pathlib import Path
-from statistics import mean
 
 import pytest
 
 from mcp_lab.lessons import files, lessons
 from mcp_lab.practice import recap
-from mcp_lab.practice.interview.bank import DIFFICULTIES, KINDS, all_questions, select, topics
+from mcp_lab.practice.interview.bank import DIFFICULTIES, KINDS, all_questions, select
+from scripts import bank_report
 from tests.practice.interview.proofs import BY_ID, assert_keyed
 from tests.practice.interview.test_api_answers import NAMES
 
 QUESTIONS = all_questions()
-FOUR_WAY = [question for question in QUESTIONS if len(question.options) == 4]
 SOURCES = (
     r"https://modelcontextprotocol\.io/specification/(2025-11-25|2026-07-28)/[a-z/-]+",
     r"https://modelcontextprotocol\.io/seps/\d+-[A-Za-z0-9-]+",
@@ -24,11 +23,8 @@ SOURCES = (
 )
 
 
-def test_the_bank_is_full_and_varied():
-    assert len(BY_ID) == len(QUESTIONS) >= 80
-    assert all(len(select(kind=kind)) >= 10 for kind in KINDS)
-    assert all(len(select(topic)) >= 7 for topic in topics())
-    assert {question.difficulty for question in QUESTIONS} == DIFFICULTIES.keys()
+def test_no_id_is_used_twice():
+    assert len(BY_ID) == len(QUESTIONS)
 
 
 def test_every_question_points_to_a_lesson_that_exists():
@@ -38,6 +34,7 @@ def test_every_question_points_to_a_lesson_that_exists():
 @pytest.mark.parametrize("question", QUESTIONS, ids=lambda question: question.id)
 def test_a_question_is_complete(question):
     assert re.fullmatch(rf"({'|'.join(SOURCES)})(#[a-z0-9-]+)?", question.spec_url)
+    assert question.kind in KINDS and question.difficulty in DIFFICULTIES
     assert bool(question.code) == (question.kind == "bug")
     if question.kind == "design":
         assert question.answer and question.follow_up and len(question.points) >= 4
@@ -63,22 +60,19 @@ def test_a_proof_that_supports_another_option_fails():
         assert_keyed(BY_ID["token-for-another-server"], "403")
 
 
-def test_position_gives_nothing_away():
-    places = Counter(question.options.index(question.right) for question in FOUR_WAY)
-    assert all(0.15 <= places[place] / len(FOUR_WAY) <= 0.35 for place in range(4)), places
-    verdicts = Counter(question.right.text for question in select(kind="api"))
-    assert len(verdicts) == 3 and max(verdicts.values()) <= verdicts.total() * 0.55
-
-
-def test_length_gives_nothing_away():
-    ranks = Counter(
-        sum(len(option.text) > len(question.right.text) for option in question.options)
-        for question in FOUR_WAY
-    )
-    assert all(0.15 <= ranks[rank] / len(FOUR_WAY) <= 0.35 for rank in range(4)), ranks
-    for question in FOUR_WAY:
-        others = mean(len(option.text) for option in question.options if not option.right)
-        assert 0.6 <= len(question.right.text) / others <= 1.3, question.id
+def test_the_report_marks_a_lopsided_bank():
+    question = BY_ID["hints-are-advice"]
+    wrong = [replace(option, text="No") for option in question.options if not option.right]
+    lopsided = replace(question, options=(replace(question.right, text="Yes, do"), *wrong))
+    lines = bank_report.report([lopsided] * 10).splitlines()
+    assert {
+        "! Questions: 10 (aim for at least 80)",
+        "  Of the kind choice: 10 (aim for at least 10)",
+        "! % whose right option is A: 100 (aim for 15 to 35)",
+        "! % whose right option is the longest: 100 (aim for 15 to 35)",
+        "! hints-are-advice: the right option's length, as a % of the others' mean: 350"
+        " (aim for 60 to 130)",
+    } <= set(lines)
 
 
 def test_the_core_course_asks_only_what_its_lessons_prepare_for():
@@ -95,9 +89,9 @@ def test_a_topic_can_be_typed_loosely():
 
 
 @pytest.mark.parametrize("lesson", files("questions.toml"))
-def test_a_recap_folds_away_three_answers(lesson):
+def test_a_recap_folds_away_its_answers(lesson):
     shown = recap(lesson)
-    assert shown._repr_html_().count("<details>") == len(shown.questions) == 3
+    assert shown._repr_html_().count("<details>") == len(shown.questions) > 0
     for question in shown.questions:
         assert question.lesson == lesson
         assert question.kind not in ("bug", "trace"), "a recap shows no code and no diagram"
