@@ -9,12 +9,6 @@ import typer
 
 from mcp_lab.lessons import CourseError
 
-Folder = Annotated[
-    Path | None,
-    typer.Argument(
-        metavar="[DIR]", file_okay=False, help="The working folder.", show_default="mcp-course"
-    ),
-]
 Language = Annotated[
     str | None,
     typer.Option(

@@ -1,9 +1,17 @@
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
-from mcp_lab.cli._shared import Folder
 
-
-def doctor(folder: Folder = None) -> None:
+def doctor(
+    folder: Annotated[
+        Path | None,
+        typer.Argument(
+            metavar="[DIR]", file_okay=False, help="The working folder.", show_default="mcp-course"
+        ),
+    ] = None,
+) -> None:
     """Check the installation and your working folder, and say what to fix."""
     from mcp_lab.course.doctor import examine
 

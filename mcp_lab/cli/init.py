@@ -41,29 +41,18 @@ def init(
     ] = None,
 ) -> None:
     """Make a working folder or a hand-out, or update a folder. All that you typed in it stays."""
-    from mcp_lab.course.folder import default_folder, is_zip, refuse_originals
+    from mcp_lab.course.folder import default_folder, is_zip
 
     failed = False
     with plain_errors():
         folder = (folder or default_folder()).expanduser()
         if is_zip(folder):
-            from mcp_lab.course.zips import build
-
-            hide = bool(hide_solutions)
-            additions = build(folder, add, language=language, solutions=with_solutions, hide=hide)
-            _say_what_is_left_out(additions)
-            typer.echo(f"Wrote {folder}. A learner runs `mcp-lab init --add` on it, or unpacks it.")
+            _build_handout(folder, add, language, with_solutions, bool(hide_solutions))
         else:
             if folder.is_file():
                 raise CourseError(f"{folder} is a file. Name a folder, or a hand-out's NAME.zip.")
             if add:
-                from mcp_lab.course.handouts import add_lessons
-                from mcp_lab.course.zips import unpacked
-
-                refuse_originals(folder)
-                with unpacked(add) as given:
-                    additions = add_lessons(given, folder, solutions=with_solutions)
-                _say_what_is_left_out(additions)
+                additions = _add_to_folder(folder, add, with_solutions)
                 if hide_solutions is None and additions.hide_solutions:
                     hide_solutions = True
             report = bring_up_to_date(folder, language, hide_solutions, handout=bool(add))
@@ -74,6 +63,28 @@ def init(
         raise typer.Exit(2)
 
 
+def _build_handout(
+    target: Path, add: Path | None, language: str | None, with_solutions: bool, hide: bool
+) -> None:
+    from mcp_lab.course.zips import build
+
+    additions = build(target, add, language=language, solutions=with_solutions, hide=hide)
+    _say_what_is_left_out(additions)
+    typer.echo(f"Wrote {target}. A learner runs `mcp-lab init --add` on it, or unpacks it.")
+
+
+def _add_to_folder(folder: Path, add: Path, with_solutions: bool) -> "Additions":
+    from mcp_lab.course.folder import refuse_originals
+    from mcp_lab.course.handouts import add_lessons
+    from mcp_lab.course.zips import unpacked
+
+    refuse_originals(folder)
+    with unpacked(add) as given:
+        additions = add_lessons(given, folder, solutions=with_solutions)
+    _say_what_is_left_out(additions)
+    return additions
+
+
 def _say_what_is_left_out(additions: "Additions") -> None:
     if additions.left_out:
         typer.echo(f"Left out: {', '.join(additions.left_out)}")
@@ -82,6 +93,7 @@ def _say_what_is_left_out(additions: "Additions") -> None:
 def bring_up_to_date(
     folder: Path, language: str | None, hide_solutions: bool | None = None, *, handout: bool = False
 ) -> "Report":
+    """Update a working folder, and print what changed."""
     from mcp_lab.course.update import update
 
     report = update(folder, language, hide_solutions, handout=handout)
@@ -110,14 +122,20 @@ def _changes(report: "Report", folder: Path) -> Iterator[str]:
         yield f"Updated {_count(report.docs, 'page')} in {folder / 'docs'}"
     if report.pictures:
         yield f"Copied {_count(report.pictures, 'picture')} to {folder}"
-    merged = report.updated.values()
-    if tasks := [task for each in merged for task in each.changed_tasks]:
+    tasks: list[str] = []
+    with_conflicts: list[str] = []
+    for file, merged in report.updated.items():
+        tasks += merged.changed_tasks
+        if merged.conflicts:
+            with_conflicts.append(file.name[:2])
+    if tasks:
         yield f"These tasks have changed since you answered them: {', '.join(tasks)}"
-    if both := [file.name[:2] for file, each in report.updated.items() if each.conflicts]:
-        yield f"Notes mark the cells that both you and the course changed, in: {', '.join(both)}"
+    if with_conflicts:
+        numbers = ", ".join(with_conflicts)
+        yield f"Notes mark the cells that both you and the course changed, in: {numbers}"
     for theirs, ours in report.beside.items():
         yield f"You edited {theirs}, so the new version is beside it, as {ours.name}"
-    if any(each.worked_in for each in merged):
+    if any(merged.worked_in for merged in report.updated.values()):
         yield f"Your work is kept, and the files as they were are in {folder / EARLIER}"
     if report.updated:
         yield (
@@ -127,4 +145,6 @@ def _changes(report: "Report", folder: Path) -> Iterator[str]:
 
 
 def _count(things: Sized, noun: str) -> str:
-    return f"{len(things)} {noun}{'s' * (len(things) > 1)}"
+    if len(things) == 1:
+        return f"1 {noun}"
+    return f"{len(things)} {noun}s"

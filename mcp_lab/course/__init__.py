@@ -1,1 +1,1 @@
-"""Working copies and their updates, launching, the doctor, and grading."""
+"""A learner's working folder: making it, updating it, handing it out and launching it."""

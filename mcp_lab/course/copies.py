@@ -5,10 +5,9 @@ import re
 from pathlib import Path
 
 from mcp_lab.course.editions import METADATA, Notebook, describe, source, to_lines
+from mcp_lab.folder_record import FORMAT
 from mcp_lab.notebook.language import translate
 
-FORMAT = 1
-"""Of a working folder's record and of our metadata in its lessons. 0.1.0 wrote neither."""
 TRANSLATED_PAGES = ("README.md", "cheat-sheet.md")
 LEARNERS_PAGES = {
     "apps.md",
@@ -26,7 +25,12 @@ LEARNERS_PAGES = {
 }
 """The docs that a hand-out has. The rest are for instructors and maintainers."""
 
-_BLOCK = re.compile(r"(?ms)^```.*?^```[^\n]*|^[^\n]+(?:\n(?!```)[^\n]+)*")
+_BLOCK = re.compile(
+    r"""^```.*?^```[^\n]*             # fenced code
+      | ^[^\n]+(?:\n(?!```)[^\n]+)*   # or the lines up to a blank one or a fence
+    """,
+    re.MULTILINE | re.DOTALL | re.VERBOSE,
+)
 
 
 def in_language(original: Path, language: str) -> str:
@@ -64,6 +68,7 @@ def lesson_copy(lesson: Path, language: str) -> Notebook:
 
 
 def page_copy(page: Path, language: str) -> str:
+    """A page of the docs, with links to the lessons in the working folder."""
     return in_language(page, language).replace("](../notebooks/", "](../")
 
 

@@ -36,8 +36,10 @@ def write(path: Path, content: bytes | str) -> None:
 
 def keep(file: Path, content: bytes, folder: Path, label: str = "") -> Path:
     """Store what `file` held under the next free number in `folder`, unless it is there already."""
-    names = (folder / f"{file.stem}.{label}{n}{file.suffix}" for n in itertools.count(1))
-    kept = next(name for name in names if not name.exists() or name.read_bytes() == content)
+    for number in itertools.count(1):
+        kept = folder / f"{file.stem}.{label}{number}{file.suffix}"
+        if not kept.exists() or kept.read_bytes() == content:
+            break
     write(kept, content)
     shutil.copymode(file, kept)
     return kept
@@ -51,25 +53,37 @@ def parse(content: bytes) -> Notebook:
         raise ValueError("it is not saved as UTF-8") from None
     except (ValueError, RecursionError) as error:
         raise ValueError(f"it is not valid JSON: {error}" if content else "it is empty") from None
-    try:
-        sound = (
-            notebook.get("nbformat", 4) == 4
-            and isinstance(notebook.get("nbformat_minor", 0), int)
-            and isinstance(notebook.get("metadata", {}), dict)
-            and isinstance(notebook["cells"], list)
-            and all(
-                isinstance(cell["cell_type"] + "".join(cell["source"]) + cell.get("id", ""), str)
-                and isinstance(cell.get("metadata", {}).get("tags", []), list)
-                for cell in notebook["cells"]
-            )
-        )
-    except (LookupError, TypeError, AttributeError):
-        sound = False
-    if not sound:
+    if not _is_notebook(notebook):
         raise ValueError("it is not a notebook in Jupyter's format 4")
     if len(notebook["cells"]) > MAX_CELLS:
         raise ValueError(f"it has over {MAX_CELLS} cells")
     return notebook
+
+
+def _is_notebook(notebook: object) -> bool:
+    return (
+        isinstance(notebook, dict)
+        and notebook.get("nbformat", 4) == 4
+        and isinstance(notebook.get("nbformat_minor", 0), int)
+        and isinstance(notebook.get("metadata", {}), dict)
+        and isinstance(notebook.get("cells"), list)
+        and all(_is_cell(cell) for cell in notebook["cells"])
+    )
+
+
+def _is_cell(cell: object) -> bool:
+    if not isinstance(cell, dict):
+        return False
+    source = cell.get("source")
+    lines = source if isinstance(source, list) else [source]
+    metadata = cell.get("metadata", {})
+    return (
+        isinstance(cell.get("cell_type"), str)
+        and isinstance(cell.get("id", ""), str)
+        and all(isinstance(line, str) for line in lines)
+        and isinstance(metadata, dict)
+        and isinstance(metadata.get("tags", []), list)
+    )
 
 
 def pass_on_trust(before: Notebook, after: Notebook) -> None:

@@ -1,58 +1,48 @@
-"""A learner's working folder: finding it, and the record of what it has been given."""
+"""A learner's working folder: choosing it for a command, its record, and resetting a lesson."""
 
 import json
 import os
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
 from pathlib import Path
 
+from mcp_lab import folder_record
 from mcp_lab.course import files
-from mcp_lab.course.copies import FORMAT, lesson_copy, to_text
+from mcp_lab.course.copies import lesson_copy, to_text
 from mcp_lab.course.editions import from_lines
+from mcp_lab.folder_record import FOLDER_RECORD, DamagedRecord, NewerRecord, Record
 from mcp_lab.lessons import CourseError, lessons, originals
-from mcp_lab.notebook.language import ENGLISH, FOLDER_RECORD, available, known
-
-
-@dataclass
-class Record:
-    """`.mcp-lab/folder.json`. Each file's name leads to its editions or digests, oldest first."""
-
-    language: str
-    format: int = FORMAT
-    lessons: dict[str, list[list[str]]] = field(default_factory=dict)
-    docs: dict[str, list[str]] = field(default_factory=dict)
-    hide_solutions: bool = False
-    handout: bool = False
-    """Whether it comes from an instructor, and so gets only the docs that are for learners."""
-    pictures: dict[str, list[str]] = field(default_factory=dict)
-
-    def save(self, folder: Path) -> None:
-        text = json.dumps(asdict(self), indent=1) + "\n"
-        file = folder / FOLDER_RECORD
-        if not file.exists() or file.read_bytes() != text.encode():
-            files.write(file, text)
+from mcp_lab.notebook.language import ENGLISH, available, known
 
 
 def read_record(folder: Path) -> Record:
-    """A folder's record. One that has none takes its language from MCP_LAB_LANG."""
-    file = folder / FOLDER_RECORD
+    """The record that a command works from. A new one takes its language from MCP_LAB_LANG."""
     try:
-        stored = json.loads(file.read_bytes())
-        if stored["format"] > FORMAT:
-            raise CourseError(f"{folder} was made by a newer MCP Lab. Upgrade to use it.")
-        for history in stored["lessons"].values():
-            list(map(from_lines, history))
-        return Record(
-            language=str(stored["language"]),
-            lessons={**stored["lessons"]},
-            docs={**stored["docs"]},
-            hide_solutions=bool(stored.get("hide_solutions")),
-            handout=bool(stored.get("handout")),
-            pictures={**stored.get("pictures", {})},
-        )
-    except (FileNotFoundError, NotADirectoryError):
-        return Record(language_named(os.environ.get("MCP_LAB_LANG") or ENGLISH))
-    except (ValueError, LookupError, TypeError, AttributeError):
+        record = folder_record.read(folder)
+        if record is not None:
+            _check_fingerprints(record)
+    except NewerRecord:
+        raise CourseError(f"{folder} was made by a newer MCP Lab. Upgrade to use it.") from None
+    except DamagedRecord:
+        file = folder / FOLDER_RECORD
         raise CourseError(f"{file} is damaged. Delete it, which loses none of your work.") from None
+    return record or Record(language_named(os.environ.get("MCP_LAB_LANG") or ENGLISH))
+
+
+def _check_fingerprints(record: Record) -> None:
+    try:
+        for history in record.lessons.values():
+            for lines in history:
+                from_lines(lines)
+    except (ValueError, TypeError, AttributeError) as error:
+        raise DamagedRecord from error
+
+
+def save_record(record: Record, folder: Path) -> None:
+    """Write the record, unless the file says the same already."""
+    text = json.dumps(asdict(record), indent=1) + "\n"
+    file = folder / FOLDER_RECORD
+    if not file.exists() or file.read_bytes() != text.encode():
+        files.write(file, text)
 
 
 def language_named(name: str) -> str:
@@ -68,8 +58,11 @@ def default_folder() -> Path:
         return here
     if served := os.environ.get("MCP_LAB_FOLDER"):
         return Path(served)
-    copied = any((here / lesson.name).exists() for lesson in lessons())
-    return here if copied and not here.samefile(originals()) else here / "mcp-course"
+    # A folder that release 0.1.0 made has lessons and no record.
+    has_lessons = any((here / lesson.name).exists() for lesson in lessons())
+    if has_lessons and not here.samefile(originals()):
+        return here
+    return here / "mcp-course"
 
 
 def is_zip(path: Path) -> bool:
@@ -77,6 +70,7 @@ def is_zip(path: Path) -> bool:
 
 
 def refuse_originals(folder: Path) -> None:
+    """Stop a command that would write over the installed lessons or docs."""
     for mine, ours in ((folder, originals()), (folder / "docs", originals().parent / "docs")):
         if mine.exists() and ours.exists() and mine.samefile(ours):
             raise CourseError(f"{folder} holds the originals. Name another folder to work in.")

@@ -6,23 +6,23 @@ import shutil
 import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
-from mcp_lab.course import files, links, needs
+from mcp_lab.course import files, links, needed_files
 from mcp_lab.course.copies import LEARNERS_PAGES, to_text
 from mcp_lab.course.editions import Notebook, digest, source
 from mcp_lab.course.folder import read_record
+from mcp_lab.folder_record import FOLDER_RECORD
 from mcp_lab.lessons import ADDED, LESSON_FILES, CourseError, lessons, originals
-from mcp_lab.notebook.language import FOLDER_RECORD
 from mcp_lab.practice.exercises.catalog import Exercise, in_notebook, of_lesson
 
 FIRST_NUMBER = 10
 """Of an exercise that joins a built-in lesson. Those below it are kept for the course."""
-REQUIRED, OPTIONAL = (
-    {"id", "title", "hints"},
-    {"solution", "reread", "project", "answer", "starter"},
-)
+REQUIRED_KEYS = {"id", "title", "hints"}
+OPTIONAL_KEYS = {"solution", "reread", "project", "answer", "starter"}
 
 Copies = dict[Path, bytes | str]
+"""What to hand out in place of each of the instructor's files."""
 
 
 @dataclass
@@ -43,6 +43,11 @@ def find_handout(folder: Path) -> Path | None:
     if len(inside) == 1 and not any(folder.glob(LESSON_FILES)):
         return inside[0]
     return None
+
+
+def is_store(folder: Path) -> bool:
+    """Whether this is where a working folder keeps its added lessons."""
+    return folder.resolve().parts[-2:] == ADDED.parts
 
 
 def own_lessons(folder: Path) -> Path:
@@ -69,11 +74,13 @@ def own_lessons(folder: Path) -> Path:
 
 
 def _make_sure_whole(notebook: Path, folder: Path) -> None:
+    """Raise a ValueError unless a notebook and its numbered folder agree on their exercises."""
     ours = {lesson.name[:2]: lesson.name for lesson in lessons()}
     if notebook.name.casefold() in ours.values():
         raise ValueError("a built-in lesson has that name")
     files.parse(notebook.read_bytes())
-    written, file = in_notebook(notebook), folder / "exercises.toml"
+    written = in_notebook(notebook)
+    file = folder / "exercises.toml"
     if not written and not file.exists():
         return
     entries = tomllib.loads(file.read_text(encoding="utf-8-sig")).get("exercise", [])
@@ -85,23 +92,27 @@ def _make_sure_whole(notebook: Path, folder: Path) -> None:
         )
     checks = ast.parse((folder / "checks.py").read_bytes(), "checks.py")
     defined = {node.name for node in checks.body if isinstance(node, ast.AsyncFunctionDef)}
+    least = FIRST_NUMBER if folder.name in ours else 1
     for name, entry in zip(ids, entries, strict=True):
         lesson, _, number = name.partition(".")
-        least = FIRST_NUMBER if folder.name in ours else 1
         if lesson != folder.name or not number.isdecimal() or int(number) < least:
             raise ValueError(f"its ids must be {folder.name}.{least} or higher, and one is {name}")
-        needed = REQUIRED | (
-            {"solution"} if "project" in entry and "starter" not in entry else set()
-        )
-        if lacking := needed - entry.keys():
-            raise ValueError(f"exercise {name} has no {min(lacking)}")
-        if unknown := entry.keys() - REQUIRED - OPTIONAL:
-            raise ValueError(f"exercise {name} has the unknown key {min(unknown)}")
+        _check_keys(name, entry)
         if f"check_{number}" not in defined:
             raise ValueError(f"checks.py has no `async def check_{number}`")
     for exercise in of_lesson(notebook, folder):
         if exercise.solution.strip() and exercise.solution.strip() in exercise.starter:
             raise ValueError(f"the cell of {exercise.id} holds its solution, and not a starter")
+
+
+def _check_keys(name: str, entry: dict[str, Any]) -> None:
+    required = set(REQUIRED_KEYS)
+    if "project" in entry and "starter" not in entry:
+        required.add("solution")  # The starter is then worked out from it.
+    if lacking := required - entry.keys():
+        raise ValueError(f"exercise {name} has no {min(lacking)}")
+    if unknown := entry.keys() - REQUIRED_KEYS - OPTIONAL_KEYS:
+        raise ValueError(f"exercise {name} has the unknown key {min(unknown)}")
 
 
 def add_lessons(given: Path, folder: Path, *, solutions: bool) -> Additions:
@@ -117,7 +128,7 @@ def add_lessons(given: Path, folder: Path, *, solutions: bool) -> Additions:
         return additions
     root = own_lessons(handout or given)
     notebooks = sorted(root.glob(LESSON_FILES))
-    if root.parts[-2:] == ADDED.parts:
+    if is_store(root):
         copies = _as_handed_out(root, notebooks)
     else:
         copies, additions.left_out = _for_learners(root, notebooks, solutions)
@@ -139,7 +150,7 @@ def _has_only_our_lessons(handout: Path) -> bool:
 
 def _as_handed_out(store: Path, notebooks: list[Path]) -> Copies:
     """A hand-out's store, whose files the instructor has chosen already."""
-    chosen = needs.files_in(store)
+    chosen = needed_files.files_in(store)
     for notebook in notebooks:
         shown = links.pictures(files.parse(notebook.read_bytes()), store)
         chosen += [store / path for path in shown if links.is_picture(store, path)]
@@ -154,11 +165,12 @@ def _for_learners(root: Path, notebooks: list[Path], solutions: bool) -> tuple[C
         copies |= _pictures(file, notebook) | _numbered_folder(file, notebook, solutions)
     left_out = set()
     for file in notebooks:
-        for each in needs.files_in(root / file.name[:2]):
+        for each in needed_files.files_in(root / file.name[:2]):
             if each not in copies:
                 left_out.add(each.relative_to(root).as_posix())
 
     def is_gone(path: str) -> bool:
+        """Whether a link would lead nowhere for a learner. Its file is noted as left out."""
         page = path.removeprefix("../").removeprefix("docs/")
         if page != path and (originals().parent / "docs" / page).is_file():
             return page not in LEARNERS_PAGES
@@ -190,11 +202,12 @@ def _pictures(file: Path, notebook: Notebook) -> Copies:
 
 
 def _numbered_folder(file: Path, notebook: Notebook, solutions: bool) -> Copies:
+    """What a learner gets of the folder that has this lesson's number."""
     own = file.with_name(file.name[:2])
     exercises = of_lesson(file, own)
     with_solutions = [own / "exercises.toml", own / "answers.toml"]
     projects = [own / "project" / each.project for each in exercises if each.project]
-    chosen = [each for each in needs.needed(own) if each not in with_solutions]
+    chosen = [each for each in needed_files.needed(own) if each not in with_solutions]
     chosen += [each for each in projects if each.is_file()]
     if solutions:
         chosen += [each for each in with_solutions if each.is_file()]
@@ -235,7 +248,23 @@ def _without_outputs(file: Path) -> Notebook:
 
 
 def _without_solutions(exercises: list[Exercise]) -> str:
-    checks = exercises[0].folder / "checks.py"
+    """The text of an `exercises.toml` for learners."""
+    _refuse_comparing_checks(exercises[0].folder / "checks.py")
+    lines = []
+    for exercise in exercises:
+        keys = ["id", "title", "reread", "hints"]
+        if exercise.project:
+            keys += ["project", "answer", "starter"]
+        lines.append("[[exercise]]")
+        for key in keys:
+            # JSON's strings and lists are TOML's too.
+            value = json.dumps(getattr(exercise, key), ensure_ascii=False)
+            lines.append(f"{key} = {value}")
+        lines.append("")
+    return "\n".join(lines)
+
+
+def _refuse_comparing_checks(checks: Path) -> None:
     for node in ast.walk(ast.parse(checks.read_bytes())):
         imported = isinstance(node, ast.alias) and node.name == "solution"
         if imported or (isinstance(node, ast.Attribute) and node.attr == "solution"):
@@ -243,12 +272,3 @@ def _without_solutions(exercises: list[Exercise]) -> str:
                 f"{checks} compares answers with the solution, so it cannot work without it. "
                 "Write out what each case expects, or use --with-solutions."
             )
-    lines = []
-    for exercise in exercises:
-        keys = ["id", "title", "reread", "hints"] + ["project", "answer", "starter"] * bool(
-            exercise.project
-        )
-        # JSON's strings and lists are TOML's too.
-        values = (json.dumps(getattr(exercise, key), ensure_ascii=False) for key in keys)
-        lines += ["[[exercise]]", *map("{} = {}".format, keys, values), ""]
-    return "\n".join(lines)

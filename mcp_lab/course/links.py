@@ -11,7 +11,10 @@ from mcp_lab.course.editions import Notebook, source
 
 PICTURE_TYPES = {".apng", ".avif", ".bmp", ".gif", ".jpeg", ".jpg", ".png", ".svg", ".webp"}
 
+# Image("dog.png") or SVG(filename="dog.svg"), in a code cell.
 _DISPLAYED = re.compile(r"""\b(?:Image|SVG)\(\s*(?:filename\s*=\s*)?["']([^"'\n]+)""")
+# Code is matched so that a link inside it is passed over. Then come a Markdown link that is not a
+# picture, [text](address "title"), and an HTML link.
 _CODE_OR_LINK = re.compile(
     r"""^```.*?^``` | `[^`\n]+`
       | (?<!!)\[(?P<text>(?:[^][]|\[[^][]*\])*)\]
@@ -34,7 +37,9 @@ class _Images(HTMLParser):
 
 def local_path(address: str) -> str | None:
     """The file that an address names, or None for a web page, an attachment or a heading."""
-    if re.match(r"[A-Za-z][\w+.-]+:|//", address) and not address.startswith("file:"):
+    # A scheme has two letters or more, since C: is a drive.
+    has_scheme_or_host = re.match(r"[A-Za-z][\w+.-]+:|//", address)
+    if has_scheme_or_host and not address.startswith("file:"):
         return None
     path = unquote(urlsplit(address.strip()).path).replace("\\", "/")
     return posixpath.normpath(path) if path else None

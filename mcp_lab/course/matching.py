@@ -1,95 +1,148 @@
-"""Telling which cell is which: in the learner's notebook, and from one edition to the next."""
+"""Telling which cell is which: in the learner's notebook, and from one edition to the next.
 
-from collections.abc import Callable, Iterable, Sequence
+Both are done in rounds, the surest evidence first. A cell that has been paired stays paired.
+"""
+
+from collections.abc import Callable, Sequence
 from difflib import SequenceMatcher
 
 from mcp_lab.course.editions import Cell, Edition, checked, digest, pieces, source
 
 ALIKE = 0.5
+"""The likeness from which two cells are taken for versions of one another."""
 
 
 def likeness(one: frozenset[str], other: frozenset[str]) -> float:
-    return 2 * len(one & other) / (len(one) + len(other) or 1)
+    """The share of their lines or sentences that two cells have in common, from 0 to 1."""
+    if not one and not other:
+        return 0
+    return 2 * len(one & other) / (len(one) + len(other))
 
 
-def recognize(cells: Sequence[Cell], old: Edition) -> dict[int, int]:
-    """For each cell that began as ours, edited or not, its place in the edition.
+class _Pairing:
+    """Pairs the positions of two lists, `i` on the left and `j` on the right, one to one."""
+
+    def __init__(self, left_count: int, right_count: int) -> None:
+        self.pairs: dict[int, int] = {}
+        self._free_left = set(range(left_count))
+        self._free_right = set(range(right_count))
+
+    def pair_best(self, score: Callable[[int, int], float | None]) -> None:
+        """Pair the highest scores first, and of equal ones the earliest. None means no match."""
+        candidates = []
+        for i in self._free_left:
+            for j in self._free_right:
+                points = score(i, j)
+                if points is not None:
+                    candidates.append((-points, i, j))
+        for _, i, j in sorted(candidates):
+            if i in self._free_left and j in self._free_right:
+                self.pairs[i] = j
+                self._free_left.remove(i)
+                self._free_right.remove(j)
+
+    def pair_where(self, matches: Callable[[int, int], bool]) -> None:
+        """Pair those that match, the earliest first."""
+        self.pair_best(lambda i, j: 1 if matches(i, j) else None)
+
+
+def match_cells(cells: Sequence[Cell], edition: Edition) -> dict[int, int]:
+    """For each of a learner's cells that began as ours, edited or not, its place in the edition.
 
     Of a cell and its copies, one is ours, and the rest count as added.
     """
     digests = [digest(source(cell)) for cell in cells]
-    parts, checks = list(map(pieces, cells)), list(map(checked, cells))
+    cell_pieces = [pieces(cell) for cell in cells]
+    exercises = [checked(cell) for cell in cells]
+    in_runs = _matching_runs(digests, [ours.digest for ours in edition])
 
     def same_id(i: int, j: int) -> bool:
-        return cells[i].get("id") == old[j].id
+        return cells[i].get("id") == edition[j].id
 
     def same_text(i: int, j: int) -> bool:
-        return digests[i] == old[j].digest and cells[i]["cell_type"] == old[j].kind
+        return digests[i] == edition[j].digest and cells[i]["cell_type"] == edition[j].cell_type
 
-    def edited(i: int, j: int) -> float:
-        if cells[i]["cell_type"] != old[j].kind:
-            return 0
-        score = likeness(parts[i], old[j].pieces)
-        return score + 1 if old[j].exercise in checks[i] else score * (score >= ALIKE)
+    def edited_from(i: int, j: int) -> float | None:
+        if cells[i]["cell_type"] != edition[j].cell_type:
+            return None
+        score = likeness(cell_pieces[i], edition[j].pieces)
+        if edition[j].exercise in exercises[i]:
+            return score + 1  # Checking the same exercise outranks any likeness.
+        return score if score >= ALIKE else None
 
-    found: dict[int, int] = {}
-    everything = range(len(cells)), range(len(old))
-    _pair(found, *everything, lambda i, j: same_id(i, j) and same_text(i, j))
-    _pair(found, *everything, same_id)
+    pairing = _Pairing(len(cells), len(edition))
+    pairing.pair_where(lambda i, j: same_id(i, j) and same_text(i, j))
+    pairing.pair_where(same_id)
     # Runs first, so that without ids a copy elsewhere is not taken for the cell in its place.
-    runs = SequenceMatcher(None, digests, [given.digest for given in old], autojunk=False)
-    in_runs = {(i + n, j + n) for i, j, size in runs.get_matching_blocks() for n in range(size)}
-    _pair(found, *everything, lambda i, j: same_text(i, j) * (1 + ((i, j) in in_runs)))
-    _pair(found, *everything, edited)
-    return found
+    pairing.pair_where(lambda i, j: same_text(i, j) and (i, j) in in_runs)
+    pairing.pair_where(same_text)
+    pairing.pair_best(edited_from)
+    return pairing.pairs
 
 
-def successors(old: Edition, new: Edition) -> dict[int, int]:
+def _matching_runs(left: list[str], right: list[str]) -> set[tuple[int, int]]:
+    """The pairs of positions that a diff of the two lists would show as unchanged."""
+    pairs = set()
+    for run in SequenceMatcher(None, left, right, autojunk=False).get_matching_blocks():
+        for offset in range(run.size):
+            pairs.add((run.a + offset, run.b + offset))
+    return pairs
+
+
+def match_editions(old: Edition, new: Edition) -> dict[int, int]:
     """For each cell of the old edition that lives on, changed or not, its place in the new."""
 
-    def alike(i: int, j: int) -> float:
-        if old[i].kind != new[j].kind or old[i].exercise != new[j].exercise:
-            return -1
-        return likeness(old[i].pieces, new[j].pieces)
+    def unchanged(i: int, j: int) -> bool:
+        same_text = old[i].english_digest == new[j].english_digest
+        return same_text and old[i].cell_type == new[j].cell_type
 
-    found: dict[int, int] = {}
-    everything = range(len(old)), range(len(new))
-    _pair(found, *everything, lambda i, j: old[i].key == new[j].key and old[i].kind == new[j].kind)
-    _pair(found, *everything, lambda i, j: old[i].exercise == new[j].exercise != "")
-    tasks = {(i - 1, j - 1) for i, j in found.items() if old[i].exercise}
-    _pair(found, *everything, lambda i, j: (i, j) in tasks and alike(i, j) >= 0)
-    _pair(found, *everything, lambda i, j: alike(i, j) * (alike(i, j) >= ALIKE))
+    def same_exercise(i: int, j: int) -> bool:
+        return old[i].exercise != "" and old[i].exercise == new[j].exercise
 
-    # What is left was rewritten, if a new cell of its kind stands between the same neighbors.
-    def gaps(count: int, paired: dict[int, int]) -> list[int]:
-        last = -1
-        return [last := paired.get(index, last) for index in range(count)]
+    def same_role(i: int, j: int) -> bool:
+        return old[i].cell_type == new[j].cell_type and old[i].exercise == new[j].exercise
 
-    was, now = gaps(len(old), found), gaps(len(new), {j: j for j in found.values()})
-    _pair(found, *everything, lambda i, j: (was[i] == now[j]) * (1 + alike(i, j)))
+    def edited(i: int, j: int) -> float | None:
+        score = likeness(old[i].pieces, new[j].pieces)
+        return score if same_role(i, j) and score >= ALIKE else None
+
+    pairing = _Pairing(len(old), len(new))
+    pairing.pair_where(unchanged)
+    pairing.pair_where(same_exercise)
+    # A task is the cell above its starter, however much it was reworded.
+    tasks = {(i - 1, j - 1) for i, j in pairing.pairs.items() if old[i].exercise}
+    pairing.pair_where(lambda i, j: (i, j) in tasks and same_role(i, j))
+    pairing.pair_best(edited)
+
+    # What is left was rewritten, if a new cell with its role follows the same paired cell.
+    old_follows = _last_paired(len(old), pairing.pairs)
+    new_follows = _last_paired(len(new), {j: j for j in pairing.pairs.values()})
+
+    def rewritten(i: int, j: int) -> float | None:
+        if old_follows[i] == new_follows[j] and same_role(i, j):
+            return likeness(old[i].pieces, new[j].pieces)
+        return None
+
+    pairing.pair_best(rewritten)
+    return pairing.pairs
+
+
+def _last_paired(count: int, new_places: dict[int, int]) -> list[int | None]:
+    """For each of `count` cells, the new place of the nearest paired cell at or above it."""
+    found: list[int | None] = []
+    last = None
+    for index in range(count):
+        if index in new_places:
+            last = new_places[index]
+        found.append(last)
     return found
 
 
-def in_order(found: dict[int, int]) -> set[int]:
-    """The largest set of recognized cells that are in our order. The learner moved the rest."""
-    chains: list[list[int]] = [[]]
-    for index in sorted(found):
-        before = (chain for chain in chains if not chain or found[chain[-1]] < found[index])
-        chains.append(max(before, key=len) + [index])
-    longest = max(chains, key=len)
-    return set(longest)
-
-
-def _pair(
-    found: dict[int, int],
-    left: Iterable[int],
-    right: Iterable[int],
-    score: Callable[[int, int], float],
-) -> None:
-    """Add to `found` the free pairs that score above zero: the best first, then the earliest."""
-    free = set(right) - set(found.values())
-    scored = ((score(i, j), i, j) for i in left if i not in found for j in free)
-    for _, i, j in sorted((-points, i, j) for points, i, j in scored if points > 0):
-        if i not in found and j in free:
-            found[i] = j
-            free.remove(j)
+def unmoved_cells(places: dict[int, int]) -> set[int]:
+    """The largest set of matched cells that are still in our order. The learner moved the rest."""
+    chains: list[list[int]] = []  # for each cell so far, the longest chain in order that ends in it
+    for index in sorted(places):
+        can_precede = [chain for chain in chains if places[chain[-1]] < places[index]]
+        longest = max(can_precede, key=len, default=[])
+        chains.append([*longest, index])
+    return set(max(chains, key=len, default=[]))

@@ -1,194 +1,279 @@
 """Bringing one lesson up to date around the learner's work. docs/updates.md has the rules.
 
-The new edition is the frame. Each of its cells has a slot, and whatever the learner added or moved
-follows the slot of the cell that it followed before.
+Three things take part: the learner's notebook, the old edition that it began as, and a fresh copy
+of the new edition. The result has the order of the new edition. Whatever the learner added or moved
+goes after the cell that it followed before.
+
+An `index` is a position among the learner's cells, an `old_place` is one in the old edition, and a
+`place` is one in the new edition.
 """
 
 from collections import defaultdict
 from dataclasses import dataclass, field
 
 from mcp_lab.course import editions, notes
-from mcp_lab.course.editions import METADATA, Cell, Edition, Notebook, digest, pieces, source
-from mcp_lab.course.matching import ALIKE, in_order, recognize, successors
+from mcp_lab.course.editions import (
+    METADATA,
+    Cell,
+    Edition,
+    Fingerprint,
+    Notebook,
+    digest,
+    pieces,
+    source,
+)
+from mcp_lab.course.matching import ALIKE, match_cells, match_editions, unmoved_cells
+
+TOP = -1
+"""The place that is followed by the cells above all of ours."""
 
 
 @dataclass
 class Merged:
     notebook: Notebook
-    worked_in: bool = False
+    worked_in: bool
     """Whether the earlier file held anything of the learner's, outputs included."""
-    conflicts: int = 0
-    changed_tasks: list[str] = field(default_factory=list)
+    conflicts: int
+    """How many cells both the learner and the course have changed."""
+    changed_tasks: list[str]
+    """The exercises that the learner has answered, and whose task is now worded differently."""
+
+
+@dataclass
+class _Group:
+    """One of the learner's cells, with the cells after it that they split off from it."""
+
+    index: int
+    cell: Cell
+    split_off: list[Cell] = field(default_factory=list)
 
 
 def merge(theirs: Notebook, old: Edition, fresh: Notebook, language: str) -> Merged:
     """Update `theirs`, which began as the edition `old`, to the working copy `fresh`."""
-    return _Merge(theirs, old, fresh, language).run()
+    new = editions.from_lines(fresh["metadata"][METADATA]["cells"])
+    outdated = editions.outdated_answers(theirs, old, new)
+    merger = _CellMerger(theirs["cells"], old, fresh["cells"], new, set(outdated), language)
+    cells = _with_unique_ids(merger.merged_cells(), new)
+
+    stamp = dict(fresh["metadata"][METADATA])
+    if outdated:
+        stamp["older"] = outdated
+    notebook = theirs | {
+        "cells": cells,
+        "metadata": fresh["metadata"] | theirs.get("metadata", {}) | {METADATA: stamp},
+        "nbformat_minor": max(theirs.get("nbformat_minor", 0), 5),  # cells have ids
+    }
+    return Merged(notebook, _holds_work(theirs, old), merger.conflicts, merger.changed_tasks)
 
 
-class _Merge:
-    def __init__(self, theirs: Notebook, old: Edition, fresh: Notebook, language: str) -> None:
-        self.theirs, self.old, self.fresh, self.language = theirs, old, fresh, language
-        self.new: Edition = editions.stamp(fresh)["cells"]
-        self.heirs = successors(old, self.new)
-        self.forebears = {j: old[i] for i, j in self.heirs.items()}
-        self.outdated = editions.outdated_answers(theirs, old, self.new)
-        self.result = Merged({})
+def _holds_work(notebook: Notebook, edition: Edition) -> bool:
+    """Whether a notebook's cells differ in any way from those that were handed out."""
+    if len(notebook["cells"]) != len(edition):
+        return True
+    for cell, ours in zip(notebook["cells"], edition, strict=True):
+        our_metadata = {"tags": list(ours.tags)} if ours.tags else {}
+        if not ours.is_untouched(cell) or cell.get("outputs"):
+            return True
+        if cell.get("metadata", {}) != our_metadata:
+            return True
+    return False
 
-        # Notes about our cells are taken out, and written again for the new edition.
+
+class _CellMerger:
+    def __init__(
+        self,
+        their_cells: list[Cell],
+        old: Edition,
+        fresh_cells: list[Cell],
+        new: Edition,
+        outdated_exercises: set[str],
+        language: str,
+    ) -> None:
+        self.old = old
+        self.new = new
+        self.fresh_cells = fresh_cells
+        self.outdated_exercises = outdated_exercises
+        self.language = language
+        self.conflicts = 0
+        self.changed_tasks: list[str] = []
+
+        # Notes about our cells are taken out, and written again for the new edition. A note about
+        # a cell that is gone has no place there, so it stays, as if the learner had added it.
         self.cells: list[Cell] = []
-        self.noted: set[tuple[str, str]] = set()
-        for cell in theirs["cells"]:
+        self.earlier_notes: set[notes.Subject] = set()
+        for cell in their_cells:
             subject = notes.subject(cell)
-            if subject and subject[0] != "gone":
-                self.noted.add(subject)
+            if subject and subject.kind != "gone":
+                self.earlier_notes.add(subject)
             else:
                 self.cells.append(cell)
-        self.origins = recognize(self.cells, old)
 
-    def run(self) -> Merged:
-        cells = _with_unique_ids(self._arrange(), self.new)
-        ours = self.fresh["metadata"][METADATA] | (
-            {"older": self.outdated} if self.outdated else {}
-        )
-        self.result.notebook = self.theirs | {
-            "cells": cells,
-            "metadata": self.fresh["metadata"] | self.theirs.get("metadata", {}) | {METADATA: ours},
-            "nbformat_minor": max(self.theirs.get("nbformat_minor", 0), 5),  # cells have ids
-        }
-        self.result.worked_in = not self._is_pristine()
-        return self.result
+        self.old_place_of = match_cells(self.cells, old)  # by index
+        self.new_place_of = match_editions(old, self.new)  # by old place
+        self.old_version: dict[int, Fingerprint] = {}  # by place
+        for old_place, place in self.new_place_of.items():
+            self.old_version[place] = old[old_place]
 
-    def _is_pristine(self) -> bool:
-        return len(self.theirs["cells"]) == len(self.old) and all(
-            given.is_untouched(cell)
-            and not cell.get("outputs")
-            and cell.get("metadata", {}) == ({"tags": list(given.tags)} if given.tags else {})
-            for cell, given in zip(self.theirs["cells"], self.old, strict=True)
-        )
-
-    def _arrange(self) -> list[Cell]:
-        slots: dict[int, list[Cell]] = {}
-        followers: dict[int, list[Cell]] = defaultdict(list)
-        unmoved, anchor = in_order(self.origins), -1
-        for index, split_off in self._groups():
-            cell, origin = self.cells[index], self.origins.get(index)
-            if origin is None:
-                followers[anchor].append(cell)
-            elif (slot := self.heirs.get(origin)) is None:
-                followers[anchor] += self._dropped(cell, split_off, origin)
-            elif index in unmoved:
-                slots[slot] = self._renewed(cell, split_off, slot)
-                if ("both", self.old[origin].key) in self.noted and followers[anchor]:
-                    slots[slot].insert(0, followers[anchor].pop())  # their version stays by ours
-                anchor = self._last_part(origin, slot)
+    def merged_cells(self) -> list[Cell]:
+        at: dict[int, list[Cell]] = {}
+        after: dict[int, list[Cell]] = defaultdict(list)
+        unmoved = unmoved_cells(self.old_place_of)
+        last_place = TOP
+        for group in self._groups():
+            old_place = self.old_place_of.get(group.index)
+            if old_place is None:  # The learner added it.
+                after[last_place].append(group.cell)
+                continue
+            place = self.new_place_of.get(old_place)
+            if place is None:
+                after[last_place] += self._removed_by_us(group, self.old[old_place])
+            elif group.index not in unmoved:
+                at[place] = []
+                after[last_place] += self._updated(group, place)
             else:
-                slots[slot] = []
-                followers[anchor] += self._renewed(cell, split_off, slot)
+                at[place] = self._updated(group, place)
+                if self._had_note("both", place) and after[last_place]:
+                    # The cell above that note is the learner's version, and stays next to ours.
+                    at[place].insert(0, after[last_place].pop())
+                last_place = self._place_of_last_part(place)
 
-        cells = followers[-1]
-        for slot in range(len(self.new)):
-            cells += (slots[slot] if slot in slots else self._absent(slot)) + followers[slot]
+        cells = after[TOP]
+        for place in range(len(self.new)):
+            if place in at:
+                cells += at[place]
+            else:
+                cells += self._new_or_deleted(place)
+            cells += after[place]
         return cells
 
-    def _groups(self) -> list[tuple[int, list[Cell]]]:
-        """Each cell by its index, with the cells after it that the learner split off from it."""
-        groups: list[tuple[int, list[Cell]]] = []
+    def _groups(self) -> list[_Group]:
+        groups: list[_Group] = []
         for index, cell in enumerate(self.cells):
-            origin = self.origins.get(groups[-1][0]) if groups else None
-            if index not in self.origins and origin is not None:
-                given, parts = self.old[origin], pieces(cell)
-                edited = not given.is_untouched(self.cells[groups[-1][0]])
-                if edited and len(parts & given.pieces) > ALIKE * len(parts):
-                    groups[-1][1].append(cell)
-                    continue
-            groups.append((index, []))
+            if groups and self._is_split_from(index, groups[-1]):
+                groups[-1].split_off.append(cell)
+            else:
+                groups.append(_Group(index, cell))
         return groups
 
-    def _last_part(self, origin: int, slot: int) -> int:
+    def _is_split_from(self, index: int, above: _Group) -> bool:
+        """Whether an added cell is mostly lines from our cell above it, which has been edited."""
+        if index in self.old_place_of or above.index not in self.old_place_of:
+            return False
+        ours = self.old[self.old_place_of[above.index]]
+        if ours.is_untouched(above.cell):
+            return False
+        lines = pieces(self.cells[index])
+        return len(lines & ours.pieces) > ALIKE * len(lines)
+
+    def _place_of_last_part(self, place: int) -> int:
         """Where a cell of ours ends in the new edition, which may have split it."""
-        moved_out = self.old[origin].pieces - self.new[slot].pieces
-        last = slot
-        for later in range(slot + 1, len(self.new)):
-            if later in self.forebears:
+        moved_out = self.old_version[place].pieces - self.new[place].pieces
+        last = place
+        for later in range(place + 1, len(self.new)):
+            if later in self.old_version:
                 break
             if self.new[later].pieces & moved_out:
                 last = later
         return last
 
-    def _dropped(self, cell: Cell, split_off: list[Cell], origin: int) -> list[Cell]:
-        given = self.old[origin]
-        if given.is_untouched(cell):
+    def _removed_by_us(self, group: _Group, old: Fingerprint) -> list[Cell]:
+        """What is left of a cell that the lesson no longer has."""
+        if old.is_untouched(group.cell):
             return []
-        return [cell, *split_off, notes.note("gone", given.key, self.language)]
+        note = notes.note("gone", old.english_digest, self.language)
+        return [group.cell, *group.split_off, note]
 
-    def _renewed(self, cell: Cell, split_off: list[Cell], slot: int) -> list[Cell]:
-        was, given, ours = self.forebears[slot], self.new[slot], self.fresh["cells"][slot]
-        above = self._note("both", slot) if ("both", was.key) in self.noted else []
-        if was.is_untouched(cell) or given.is_untouched(cell):
-            kept = cell if given.is_untouched(cell) else ours
-            middle = [_in_slot(kept, cell, was, given), *split_off]
-            return [*above, *self._task_note(slot), *middle]
-        if given.exercise or was.digest == given.digest:
-            # A second starter that ran would replace the learner's answer with an empty one.
-            middle = [_in_slot(cell, cell, was, given), *split_off]
-            return [*above, *self._task_note(slot), *middle, *self._starter_note(slot)]
-        self.result.conflicts += 1
-        return [cell, *split_off, *self._note("both", slot), ours]
+    def _updated(self, group: _Group, place: int) -> list[Cell]:
+        """What becomes of a cell that both the learner's notebook and the new edition have."""
+        old, new = self.old_version[place], self.new[place]
+        theirs, fresh = group.cell, self.fresh_cells[place]
+        edited = not old.is_untouched(theirs) and not new.is_untouched(theirs)
+        # A starter is never given twice: run, it would replace the answer with an empty one.
+        if edited and old.digest != new.digest and not new.exercise:
+            self.conflicts += 1
+            return [theirs, *group.split_off, self._note("both", place), fresh]
 
-    def _absent(self, slot: int) -> list[Cell]:
-        """A cell that is new, or that the learner deleted. That one returns if it has changed."""
-        was, given = self.forebears.get(slot), self.new[slot]
-        if any(map(given.is_answered_in, self.cells)) and was:
-            return self._task_note(slot) + self._starter_note(slot)
-        if given.exercise and any(given.exercise in editions.checked(c) for c in self.cells):
-            return self._note("starter", slot)
-        return [] if was and was.key == given.key else [self.fresh["cells"][slot]]
+        cells = []
+        if self._had_note("both", place):
+            cells.append(self._note("both", place))
+        cells += self._task_note(place)
+        # Their cell is kept even if it is just like ours, since it has their outputs.
+        content = theirs if edited or new.is_untouched(theirs) else fresh
+        cells.append(content | {"id": new.id, "metadata": _merged_metadata(theirs, old, new)})
+        cells += group.split_off
+        if edited:
+            cells += self._starter_note(place)
+        return cells
 
-    def _task_note(self, slot: int) -> list[Cell]:
-        was, given = self.forebears[slot], self.new[slot]
-        if was.task != given.task and given.exercise in self.outdated:
-            self.result.changed_tasks.append(given.exercise)
-        elif ("task", was.key) not in self.noted:
-            return []
-        return self._note("task", slot)
+    def _new_or_deleted(self, place: int) -> list[Cell]:
+        """What stands for a cell of the new edition that the learner's notebook lacks."""
+        old, new = self.old_version.get(place), self.new[place]
+        # If its exercise is answered in another cell, a starter is only shown, in a note.
+        if old and any(new.is_answered_in(cell) for cell in self.cells):
+            return self._task_note(place) + self._starter_note(place)
+        if new.exercise and any(new.exercise in editions.checked(cell) for cell in self.cells):
+            return [self._note("starter", place)]
+        if old and old.english_digest == new.english_digest:
+            return []  # The learner deleted it, and it has not changed since.
+        return [self.fresh_cells[place]]
 
-    def _starter_note(self, slot: int) -> list[Cell]:
-        was, given = self.forebears[slot], self.new[slot]
-        if given.exercise and was.key != given.key:
-            self.result.conflicts += 1
-        elif ("starter", was.key) not in self.noted:
-            return []
-        return self._note("starter", slot)
+    def _task_note(self, place: int) -> list[Cell]:
+        """A note if the task has changed since it was answered, or if it had that note before."""
+        old, new = self.old_version[place], self.new[place]
+        changed = old.task_digest != new.task_digest and new.exercise in self.outdated_exercises
+        if changed:
+            self.changed_tasks.append(new.exercise)
+        if changed or self._had_note("task", place):
+            return [self._note("task", place)]
+        return []
 
-    def _note(self, kind: notes.Kind, slot: int) -> list[Cell]:
-        given = self.new[slot]
-        code = source(self.fresh["cells"][slot]) if kind == "starter" else ""
-        return [notes.note(kind, given.key, self.language, given.exercise, code)]
+    def _starter_note(self, place: int) -> list[Cell]:
+        """A note if this is a starter that has changed, or if it had that note before."""
+        old, new = self.old_version[place], self.new[place]
+        changed = new.exercise != "" and old.english_digest != new.english_digest
+        if changed:
+            self.conflicts += 1
+        if changed or self._had_note("starter", place):
+            return [self._note("starter", place)]
+        return []
+
+    def _had_note(self, kind: notes.Kind, place: int) -> bool:
+        return notes.Subject(kind, self.old_version[place].english_digest) in self.earlier_notes
+
+    def _note(self, kind: notes.Kind, place: int) -> Cell:
+        new = self.new[place]
+        code = source(self.fresh_cells[place]) if kind == "starter" else ""
+        return notes.note(kind, new.english_digest, self.language, new.exercise, code)
 
 
-def _in_slot(content: Cell, theirs: Cell, was: editions.Given, given: editions.Given) -> Cell:
-    """`content` under our id and tags, with whatever the learner set on their cell."""
+def _merged_metadata(theirs: Cell, old: Fingerprint, new: Fingerprint) -> dict[str, object]:
+    """Whatever the learner set on their cell, with our new tags in place of our old ones."""
     metadata = dict(theirs.get("metadata", {}))
-    own = [tag for tag in metadata.pop("tags", []) if tag not in was.tags + given.tags]
-    if tags := [*given.tags, *own]:
+    tags = list(new.tags)
+    for tag in metadata.pop("tags", []):
+        if tag not in old.tags and tag not in new.tags:
+            tags.append(tag)
+    if tags:
         metadata["tags"] = tags
-    return content | {"id": given.id, "metadata": metadata}
+    return metadata
 
 
 def _with_unique_ids(cells: list[Cell], new: Edition) -> list[Cell]:
     """Give an id to each cell that lacks one, or shares it. Our own cell has the first claim."""
-    ours = {given.id: given for given in new}
-
-    def claim(index: int) -> bool:
-        given = ours.get(cells[index].get("id", ""))
-        return not (given and given.is_untouched(cells[index]))
+    by_id = {fingerprint.id: fingerprint for fingerprint in new}
+    ours, others = [], []
+    for index, cell in enumerate(cells):
+        fingerprint = by_id.get(cell.get("id", ""))
+        if fingerprint and fingerprint.is_untouched(cell):
+            ours.append(index)
+        else:
+            others.append(index)
 
     taken: set[str] = set()
-    for index in sorted(range(len(cells)), key=claim):
-        name = cells[index].get("id", "")
-        while not name or name in taken:
-            name = digest(f"{name}{index}{source(cells[index])}")
-        taken.add(name)
-        cells[index] = cells[index] | {"id": name}
+    for index in ours + others:
+        cell_id = cells[index].get("id", "")
+        while not cell_id or cell_id in taken:
+            cell_id = digest(f"{cell_id}{index}{source(cells[index])}")
+        taken.add(cell_id)
+        cells[index] = cells[index] | {"id": cell_id}
     return cells

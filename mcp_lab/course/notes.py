@@ -5,12 +5,13 @@ renew a note that is still there, and treat one that was edited as the learner's
 """
 
 import re
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from mcp_lab.course.editions import Cell, digest, source
 from mcp_lab.notebook.language import N_, translate
 
 Kind = Literal["both", "starter", "task", "gone"]
+"""These words are stored in notebooks. "both" means that both sides changed a cell."""
 
 TEXTS: dict[Kind, str] = {
     "both": N_(
@@ -28,23 +29,32 @@ TEXTS: dict[Kind, str] = {
     ),
     "gone": N_("**Course update.** You edited the cell above, which the lesson no longer has."),
 }
+# <!-- mcp-lab KIND DIGEST_OF_OUR_CELL DIGEST_OF_THE_NOTE -->
 _COMMENT = re.compile(r"\s*<!-- mcp-lab (\w+) (\w+) (\w+) -->\s*\Z")
 
 
-def note(kind: Kind, key: str, language: str, exercise: str = "", code: str = "") -> Cell:
-    """A note about our cell with this key. `code` is shown in it, and so never runs."""
+class Subject(NamedTuple):
+    kind: str
+    cell_digest: str
+    """The digest of the English source of the cell that the note is about."""
+
+
+def note(kind: Kind, cell_digest: str, language: str, exercise: str = "", code: str = "") -> Cell:
+    """A note about one of our cells. `code` is shown in it, and so never runs."""
     text = "> " + translate(TEXTS[kind], "ui", language).format(exercise=exercise)
     if code:
-        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
+        fence = "```"
+        while fence in code:
+            fence += "`"
         text += f"\n\n{fence}python\n{code}\n{fence}"
-    text += f"\n\n<!-- mcp-lab {kind} {key} {digest(text)} -->"
+    text += f"\n\n<!-- mcp-lab {kind} {cell_digest} {digest(text)} -->"
     return {"cell_type": "markdown", "metadata": {}, "source": text.splitlines(keepends=True)}
 
 
-def subject(cell: Cell) -> tuple[str, str] | None:
-    """The kind and the key of a note that nobody has edited."""
+def subject(cell: Cell) -> Subject | None:
+    """What a note is about, or None if the cell is no note or somebody has edited it."""
     text = source(cell)
     comment = _COMMENT.search(text[-200:])
     if comment and digest(text[: -len(comment[0])]) == comment[3]:
-        return comment[1], comment[2]
+        return Subject(comment[1], comment[2])
     return None

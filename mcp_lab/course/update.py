@@ -6,21 +6,26 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from mcp_lab.course import editions, files, links
-from mcp_lab.course.copies import FORMAT, LEARNERS_PAGES, lesson_copy, page_copy, to_text
+from mcp_lab.course.copies import LEARNERS_PAGES, lesson_copy, page_copy, to_text
 from mcp_lab.course.editions import METADATA, Notebook, digest, first_release, from_lines
-from mcp_lab.course.folder import Record, language_named, read_record, refuse_originals
+from mcp_lab.course.folder import language_named, read_record, refuse_originals, save_record
 from mcp_lab.course.merge import Merged, merge
+from mcp_lab.folder_record import FOLDER_RECORD, FORMAT, Record
 from mcp_lab.lessons import ADDED, CourseError, all_lessons, originals, using
-from mcp_lab.notebook.language import FOLDER_RECORD
 
 EARLIER = FOLDER_RECORD.with_name("earlier")
 LOCK = FOLDER_RECORD.with_name("lock")
 
+Version = TypeVar("Version")
+
 
 @dataclass
 class Report:
+    """What an update did, or would do. `unreadable` and `failed` give a reason for each file."""
+
     language: str
     added: list[Path] = field(default_factory=list)
     updated: dict[Path, Merged] = field(default_factory=dict)
@@ -46,6 +51,7 @@ def update(
     """Bring a folder up to date, in a new language if one is named. One bad file stops no other."""
     refuse_originals(folder)
     chosen = language and language_named(language)
+    # Read before anything is written, so that a damaged or newer folder is refused untouched.
     report = Report(read_record(folder).language)
     folder.mkdir(parents=True, exist_ok=True)
     try:
@@ -55,9 +61,9 @@ def update(
             if hide_solutions is not None:
                 record.hide_solutions = hide_solutions
             record.handout = record.handout or handout
-            record.save(folder)
+            save_record(record, folder)
             report = _Update(folder, record, writing=True).run()
-            record.save(folder)
+            save_record(record, folder)
     except OSError as error:
         # Not raised, so that a learner whose disk is full can still start JupyterLab and tidy up.
         report.failed[folder / FOLDER_RECORD] = error.strerror or str(error)
@@ -80,28 +86,36 @@ def _locked(folder: Path) -> Iterator[None]:
 
 class _Update:
     def __init__(self, folder: Path, record: Record, *, writing: bool) -> None:
-        self.folder, self.record, self.writing = folder, record, writing
+        self.folder = folder
+        self.record = record
+        self.writing = writing
         self.report = Report(record.language)
 
     def run(self) -> Report:
-        # The docs come along, since JupyterLab shows nothing above the working folder.
-        pages = {page.name for page in (originals().parent / "docs").glob("*.md")}
-        withheld = set()
-        if self.record.handout:
-            there = {page.name for page in (self.folder / "docs").glob("*.md")}
-            withheld = pages - LEARNERS_PAGES - there
+        self._update_lessons()
+        self._update_docs()
+        return self.report
+
+    def _update_lessons(self) -> None:
         store = self.folder / ADDED
         with using(store):
             lessons = all_lessons()
         for lesson in lessons:
-            self._attempt(partial(self._lesson, lesson), self.folder / lesson.name)
+            self._attempt(partial(self._update_lesson, lesson), self.folder / lesson.name)
             if lesson.parent == store:
                 for path in links.pictures(files.parse(lesson.read_bytes()), store):
                     if links.is_picture(store, path):
-                        self._attempt(partial(self._picture, path), self.folder / path)
+                        self._attempt(partial(self._update_picture, path), self.folder / path)
+
+    def _update_docs(self) -> None:
+        """The docs come along, since JupyterLab shows nothing above the working folder."""
+        pages = {page.name for page in (originals().parent / "docs").glob("*.md")}
+        withheld = set()
+        if self.record.handout:
+            present = {page.name for page in (self.folder / "docs").glob("*.md")}
+            withheld = pages - LEARNERS_PAGES - present
         for name in sorted(pages - withheld):
-            self._attempt(partial(self._page, withheld), self.folder / "docs" / name)
-        return self.report
+            self._attempt(partial(self._update_page, withheld), self.folder / "docs" / name)
 
     def _attempt(self, step: Callable[[Path], None], target: Path) -> None:
         try:
@@ -111,7 +125,7 @@ class _Update:
         except CourseError as error:
             self.report.unreadable[target] = str(error)
 
-    def _lesson(self, lesson: Path, target: Path) -> None:
+    def _update_lesson(self, lesson: Path, target: Path) -> None:
         fresh = lesson_copy(lesson, self.record.language)
         lines = fresh["metadata"][METADATA]["cells"]
         given = self.record.lessons.get(lesson.name, [])
@@ -121,7 +135,7 @@ class _Update:
         else:
             self._replace(target, None, to_text(fresh))
             self.report.added.append(target)
-        self.record.lessons[lesson.name] = [*(each for each in given if each != lines), lines]
+        self.record.lessons[lesson.name] = _ending_with(given, lines)
 
     def _merge(self, target: Path, fresh: Notebook, history: list[list[str]]) -> None:
         content = target.read_bytes()
@@ -132,7 +146,7 @@ class _Update:
         if editions.format_of(theirs) > FORMAT:
             raise CourseError("it was made by a newer MCP Lab")
         old = editions.edition_of(theirs, map(from_lines, history))
-        if old == editions.stamp(fresh)["cells"]:
+        if old == from_lines(fresh["metadata"][METADATA]["cells"]):
             return
         merged = merge(theirs, old, fresh, self.record.language)
         self._replace(target, content, to_text(merged.notebook), keep=merged.worked_in)
@@ -140,7 +154,7 @@ class _Update:
         if self.writing:
             files.pass_on_trust(theirs, merged.notebook)
 
-    def _page(self, withheld: set[str], target: Path) -> None:
+    def _update_page(self, withheld: set[str], target: Path) -> None:
         page = page_copy(originals().parent / "docs" / target.name, self.record.language)
         ours = links.unlink(page, lambda path: path in withheld).encode()
         given = self.record.docs.get(target.name) or first_release()["docs"].get(target.name, [])
@@ -148,7 +162,7 @@ class _Update:
             target, ours, given, _text_digest, self.report.docs
         )
 
-    def _picture(self, path: str, target: Path) -> None:
+    def _update_picture(self, path: str, target: Path) -> None:
         ours = (self.folder / ADDED / path).read_bytes()
         given = self.record.pictures.get(path, [])
         self.record.pictures[path] = self._renew(
@@ -164,34 +178,43 @@ class _Update:
         renewed: list[Path],
     ) -> list[str]:
         """Replace a file that is as we gave it, or else write beside it. Return its new history."""
-
-        def read(file: Path) -> tuple[bytes | None, str | None]:
-            content = file.read_bytes() if file.exists() else None
-            return content, None if content is None else digest_of(content)
-
         latest = digest_of(ours)
-        content, found = read(target)
-        if found != latest:
-            if found is None or found in given:
-                self._replace(target, content, ours)
-                renewed.append(target)
-            elif given[-1:] != [latest]:
-                beside = target.with_suffix(f".new{target.suffix}")
-                content, found = read(beside)
-                self._replace(beside, content, ours, keep=found not in given)
-                self.report.beside[target] = beside
-        return [*(each for each in given if each != latest), latest]
+        content = _read_if_present(target)
+        if content is not None and digest_of(content) == latest:
+            return _ending_with(given, latest)
+        if content is None or digest_of(content) in given:
+            self._replace(target, content, ours)
+            renewed.append(target)
+        elif not given or given[-1] != latest:
+            # The learner has edited it, and has not yet been offered this version.
+            beside = target.with_suffix(f".new{target.suffix}")
+            offered = _read_if_present(beside)
+            edited = offered is not None and digest_of(offered) not in given
+            self._replace(beside, offered, ours, keep=edited)
+            self.report.beside[target] = beside
+        return _ending_with(given, latest)
 
     def _replace(
         self, target: Path, content: bytes | None, new: bytes | str, keep: bool = False
     ) -> None:
+        """Write `new` over a file that held `content`, which `keep` first saves in EARLIER."""
         if not self.writing:
             return
         if keep and content is not None:
             files.keep(target, content, self.folder / EARLIER)
-        if content != (target.read_bytes() if target.exists() else None):
+        if content != _read_if_present(target):
             raise OSError("it was saved during the update")
         files.write(target, new)
+
+
+def _read_if_present(file: Path) -> bytes | None:
+    return file.read_bytes() if file.exists() else None
+
+
+def _ending_with(history: list[Version], latest: Version) -> list[Version]:
+    """A file's history, with `latest` once and last."""
+    earlier = [version for version in history if version != latest]
+    return [*earlier, latest]
 
 
 def _text_digest(content: bytes) -> str:

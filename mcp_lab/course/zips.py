@@ -10,22 +10,22 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 from mcp_lab.course import files
 from mcp_lab.course.editions import digest
-from mcp_lab.course.handouts import Additions, add_lessons, find_handout
+from mcp_lab.course.handouts import Additions, add_lessons, find_handout, is_store
 from mcp_lab.course.update import LOCK, update
-from mcp_lab.lessons import ADDED, CourseError
-from mcp_lab.notebook.language import FOLDER_RECORD
+from mcp_lab.folder_record import FOLDER_RECORD
+from mcp_lab.lessons import CourseError
 
 
 def build(
     target: Path, sources: Path | None, *, language: str | None, solutions: bool, hide: bool
 ) -> Additions:
     """Write a hand-out, in place of an earlier one if that is still as we wrote it."""
-    if target.exists() and not _is_ours(target):
+    if target.exists() and not _is_unchanged_handout(target):
         raise CourseError(
             f"{target} is not a hand-out as `init` wrote it, so it was left alone. "
             "Choose another name, or delete it."
         )
-    if sources and (sources.is_file() or find_handout(sources) or _is_store(sources)):
+    if sources and (sources.is_file() or find_handout(sources) or is_store(sources)):
         raise CourseError(
             f"{sources} is a hand-out or a working folder. "
             "Give --add the folder in which you write your lessons."
@@ -58,29 +58,25 @@ def unpacked(given: Path) -> Iterator[Path]:
         yield handout
 
 
-def _is_store(folder: Path) -> bool:
-    return folder.resolve().parts[-2:] == ADDED.parts
-
-
 def _zipped(folder: Path, name: str) -> bytes:
     content = io.BytesIO()
     with ZipFile(content, "w", ZIP_DEFLATED, strict_timestamps=False) as archive:
         for file in sorted(folder.rglob("*")):
             if file.is_file():
                 archive.write(file, name / file.relative_to(folder))
-        archive.comment = _label(archive)
+        archive.comment = _comment_for(archive)
     return content.getvalue()
 
 
-def _label(archive: ZipFile) -> bytes:
+def _comment_for(archive: ZipFile) -> bytes:
     """A zip tool keeps the comment when it adds a file, so the comment describes the files."""
     listing = "\n".join(f"{each.filename} {each.CRC}" for each in archive.infolist())
     return f"MCP Lab hand-out {digest(listing)}".encode()
 
 
-def _is_ours(file: Path) -> bool:
+def _is_unchanged_handout(file: Path) -> bool:
     try:
         with ZipFile(file) as archive:
-            return archive.comment == _label(archive)
+            return archive.comment == _comment_for(archive)
     except BadZipFile:
         return False

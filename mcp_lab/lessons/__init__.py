@@ -8,7 +8,6 @@ folder. See docs/handouts.md.
 import importlib
 import importlib.util
 import json
-import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,12 +15,15 @@ from functools import cache
 from pathlib import Path
 from types import ModuleType
 
+from mcp_lab import folder_record
+
 LESSON_FILES = "[0-9][0-9]_*.ipynb"
 HERE = Path(__file__).parent
 ADDED = Path(".mcp-lab", "lessons")
 """Where a working folder keeps the lessons that an instructor added to it."""
 
 _chosen: list[Path | None] = []
+"""The folders of the `using` blocks that are open, the innermost last."""
 
 
 class CourseError(Exception):
@@ -35,23 +37,14 @@ def originals() -> Path:
     return bundled if bundled.is_dir() else package.parent / "notebooks"
 
 
-def working_folder() -> Path | None:
-    """The working folder that this process is in, or else serves."""
-    # The extension pins the progress file, so its folder outlasts a cell's os.chdir().
-    progress = os.path.dirname(os.environ.get("MCP_LAB_PROGRESS", ""))
-    for place in map(Path, filter(None, (progress, os.getcwd(), os.environ.get("MCP_LAB_FOLDER")))):
-        for folder in (place, *place.parents):
-            if os.path.isdir(folder / ADDED.parent):
-                return folder
-    return None
-
-
 def added() -> Path | None:
     """The folder of an instructor's lessons that is in use: by default, the working folder's."""
     if _chosen:
         return _chosen[-1]
-    folder = working_folder()
-    return folder / ADDED if folder and (folder / ADDED).is_dir() else None
+    folder = folder_record.current_folder()
+    if folder and (folder / ADDED).is_dir():
+        return folder / ADDED
+    return None
 
 
 @contextmanager
@@ -97,8 +90,12 @@ def cells(lesson: str) -> list[tuple[str, str]]:
 
 def files(name: str) -> dict[str, Path]:
     """The file of this name in each lesson's folder that has one, by lesson number."""
-    found = (file for root in (added(), HERE) if root for file in root.glob(f"[0-9][0-9]/{name}"))
-    return dict(sorted({file.parent.name: file for file in found}.items()))
+    found = {}
+    for root in (added(), HERE):  # Ours come last, so an added file never replaces one.
+        if root is not None:
+            for file in root.glob(f"[0-9][0-9]/{name}"):
+                found[file.parent.name] = file
+    return dict(sorted(found.items()))
 
 
 def module(lesson: str, name: str) -> ModuleType:
@@ -108,6 +105,7 @@ def module(lesson: str, name: str) -> ModuleType:
 
 @cache
 def module_at(file: Path) -> ModuleType:
+    """Import a file of a lesson's folder. An instructor's is outside the package."""
     if file.parent.parent == HERE:
         return importlib.import_module(f"{__name__}.{file.parent.name}.{file.stem}")
     name = f"{__name__}.added.{file.parent.name}.{file.stem}"

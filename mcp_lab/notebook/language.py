@@ -3,15 +3,16 @@
 The English text is the key, so a translation of an older wording is never found.
 """
 
-import json
 import os
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
+from mcp_lab import folder_record
+
 ENGLISH = "en"
 LOCALES = Path(__file__).parent.with_name("locales")
-FOLDER_RECORD = Path(".mcp-lab", "folder.json")
+FOLDER_RECORD = folder_record.FOLDER_RECORD
 
 
 def available() -> list[str]:
@@ -27,7 +28,10 @@ def known(name: str) -> str | None:
             return language
     if wanted.startswith(f"{ENGLISH}_"):
         return ENGLISH
-    return next((each for each in available() if wanted == locale(each).casefold()), None)
+    for language in available():
+        if wanted == locale(language).casefold():
+            return language
+    return None
 
 
 def locale(language: str) -> str:
@@ -43,21 +47,17 @@ def current() -> str:
 
     Outside any, it is the one that MCP_LAB_LANG names, or English.
     """
-    # The extension pins the progress file, so its folder outlasts a cell's os.chdir().
-    progress = os.environ.get("MCP_LAB_PROGRESS", "")
-    places = (os.path.dirname(progress), os.getcwd(), os.environ.get("MCP_LAB_FOLDER", ""))
-    return _language_at(places, os.environ.get("MCP_LAB_LANG", ""))
+    return _current_language(folder_record.search_places(), os.environ.get("MCP_LAB_LANG", ""))
 
 
 @cache
-def _language_at(places: tuple[str, ...], otherwise: str) -> str:
-    for place in map(Path, filter(None, places)):
-        for folder in (place, *place.parents):
-            try:
-                return str(json.loads((folder / FOLDER_RECORD).read_bytes())["language"])
-            except (OSError, ValueError, LookupError, TypeError):
-                continue
-    return (otherwise and known(otherwise)) or ENGLISH
+def _current_language(places: tuple[str, ...], requested: str) -> str:
+    """Every translated string asks, so the record is read again only when `places` change."""
+    if record := folder_record.current():
+        return record.language
+    if not requested:
+        return ENGLISH
+    return known(requested) or ENGLISH
 
 
 def translate(text: str, catalog: str, language: str | None = None) -> str:
@@ -96,6 +96,7 @@ def N_(text: str) -> str:
 
 @cache
 def entries(file: Path) -> dict[str, str]:
+    """The finished translations in a catalog, by their English text."""
     from babel.messages.pofile import read_po
 
     if not file.is_file():
@@ -103,4 +104,8 @@ def entries(file: Path) -> dict[str, str]:
     # Read as text, since an editor may have added a byte order mark.
     with file.open(encoding="utf-8-sig") as lines:
         messages = read_po(lines)
-    return {str(m.id): str(m.string) for m in messages if m.id and m.string and not m.fuzzy}
+    translations = {}
+    for message in messages:
+        if message.id and message.string and not message.fuzzy:
+            translations[str(message.id)] = str(message.string)
+    return translations

@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 
 from mcp_lab import lessons
 from mcp_lab.cli import app
-from mcp_lab.course import folder, notes, update
+from mcp_lab.course import editions, folder, notes, update
 
 LESSON = "42_tricks.ipynb"
 
@@ -40,6 +40,16 @@ def snapshot(root):
 
 def run(*args):
     return CliRunner().invoke(app, [str(arg) for arg in args])
+
+
+def older_wordings(notebook, lesson):
+    """The exercises that a notebook answers as they were once worded or checked."""
+    original = lessons.find_lesson(lesson)
+    cells = read(original)["cells"]
+    today = editions.describe(cells, cells, original)
+    released = map(editions.from_lines, editions.first_release()["lessons"].get(original.name, []))
+    edition = editions.edition_of(notebook, [*released, today])
+    return set(editions.outdated_answers(notebook, edition, today))
 
 
 class Course:

@@ -5,11 +5,11 @@ import json
 import pytest
 from babel.messages import Catalog
 
-from mcp_lab.course.editions import older_wordings
 from mcp_lab.course.notes import TEXTS
+from mcp_lab.folder_record import FOLDER_RECORD
 from mcp_lab.notebook import language
 from scripts.translation import catalogs
-from tests.course.course import read, run, text
+from tests.course.course import older_wordings, read, run, text
 
 TASK, STARTER = "### Exercise 42.1: Sit\n\nMake it sit.", 'sit = 0\nawait check("42.1", sit)'
 ANSWER = STARTER.replace("0", "'mine'")
@@ -97,4 +97,4 @@ def test_a_kernel_speaks_its_folders_language_wherever_it_wanders(course, monkey
     monkeypatch.setenv("MCP_LAB_PROGRESS", str(course.work / "mcp-lab-progress.json"))
     monkeypatch.chdir(tmp_path)
     assert language._("Sit") == "坐"
-    assert json.loads((course.work / language.FOLDER_RECORD).read_bytes())["format"] == 1
+    assert json.loads((course.work / FOLDER_RECORD).read_bytes())["format"] == 1

@@ -5,8 +5,7 @@ import json
 import nbformat
 import pytest
 
-from mcp_lab.course.editions import older_wordings
-from tests.course.course import read, text, write
+from tests.course.course import older_wordings, read, text, write
 
 A, B, C = (f"{name} = 1\n{name} += 2\n{name} *= 3\nprint({name})" for name in "abc")
 A2, B2, B3, MY_B = A + " # 2", B + " # 2", B + " # 3", B + "\nprint('mine')"

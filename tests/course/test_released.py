@@ -10,20 +10,19 @@ from io import BytesIO
 import nbformat
 import pytest
 
-from mcp_lab.course import fingerprints, notes
+from mcp_lab.course import check_digests, notes
 from mcp_lab.course.editions import (
     checked,
     describe,
     first_release,
-    older_wordings,
+    read_stamp,
     second_release,
-    stamp,
 )
 from mcp_lab.course.update import EARLIER, update
 from mcp_lab.lessons import lessons
 from scripts.harness import released
 from scripts.harness.notebooks import execute
-from tests.course.course import cell, read, snapshot, text, write
+from tests.course.course import cell, older_wordings, read, snapshot, text, write
 from tests.grading.handing_in import grade
 from tests.support import ROOT, missing
 
@@ -184,7 +183,7 @@ def test_the_package_knows_the_checks_of_the_second_release(tmp_path):
     released_files(SECOND, tmp_path)
     found = {}
     for checks in sorted(tmp_path.glob("mcp_lab/lessons/*/checks.py")):
-        found |= fingerprints.of_checks(checks, checks.with_name("exercises.toml"))
+        found |= check_digests.of_checks(checks, checks.with_name("exercises.toml"))
     assert found == second_release()["checks"]
 
 
@@ -213,19 +212,20 @@ def test_an_answer_in_the_second_release_is_older_only_if_its_check_may_differ(t
     released.make_folder(released_files(SECOND, tmp_path / "second"), tmp_path / "work")
     release, outcomes = second_release(), set()
     for lesson in lessons():
-        today = fingerprints.of_lesson(lesson)
+        today = check_digests.of_lesson(lesson)
         if not (file := tmp_path / "work" / lesson.name).exists():
             continue
         cells = read(lesson)["cells"]
-        tasks = {(given.task, given.key) for given in describe(cells, cells)}
+        tasks = {(given.task_digest, given.english_digest) for given in describe(cells, cells)}
         for verdict in ("passed", "failed"):
             notebook, expected = read(file), set()
-            for each, given in zip(notebook["cells"], stamp(notebook)["cells"], strict=True):
+            for each, given in zip(notebook["cells"], read_stamp(notebook).edition, strict=True):
                 if not (name := given.exercise):
                     continue
                 each["source"] = "# mine\n" + text(each)
                 each["outputs"] = [{"data": {"text/plain": [f"Exercise {name}: {verdict}."]}}]
-                same = (given.task, given.key) in tasks and release["checks"][name] == today[name]
+                same_task = (given.task_digest, given.english_digest) in tasks
+                same = same_task and release["checks"][name] == today.get(name)
                 if not same or (verdict == "passed" and name in release["changed_unmarked"]):
                     expected.add(name)
                 outcomes.add(name in expected)

@@ -7,7 +7,7 @@ from zipfile import ZipFile
 
 import pytest
 
-from mcp_lab.course.needs import needed
+from mcp_lab.course.needed_files import needed
 from tests.course.course import cell, read, run, snapshot, text, write
 from tests.course.own_lesson import NOTEBOOK, SOLUTION, write_lesson
 

@@ -9,10 +9,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from mcp_lab import lessons
-from mcp_lab.notebook.language import FOLDER_RECORD
+from mcp_lab import folder_record, lessons
 from mcp_lab.practice.exercises import projects
 
+# The line that ends a starter, such as: await check("05.1", build_server)
 CHECK_CALL = re.compile(
     r"""^await check\(["'](?P<id>[^"']+)["'], *(?P<answer>\w+)\)\s*$""", re.MULTILINE
 )
@@ -50,12 +50,10 @@ class Exercise:
     @property
     def shown_solution(self) -> str:
         """The solution, unless the working folder was handed out with them hidden."""
-        folder = lessons.working_folder()
-        try:
-            hidden = folder and json.loads((folder / FOLDER_RECORD).read_bytes())["hide_solutions"]
-        except (OSError, ValueError, LookupError, TypeError):
-            hidden = False
-        return "" if hidden else self.solution
+        record = folder_record.current()
+        if record and record.hide_solutions:
+            return ""
+        return self.solution
 
 
 def all_exercises() -> tuple[Exercise, ...]:
@@ -73,15 +71,18 @@ def _all_exercises(added: Path | None) -> tuple[Exercise, ...]:
 
 
 def of_lesson(notebook: Path, folder: Path) -> list[Exercise]:
-    file, exercises = folder / "exercises.toml", []
+    """The exercises of one notebook, whose numbered folder is `folder`."""
+    file = folder / "exercises.toml"
     if not file.exists():
         return []
     written = in_notebook(notebook)
+    exercises = []
     for entry in tomllib.loads(file.read_text(encoding="utf-8-sig"))["exercise"]:
         if "project" in entry and "starter" not in entry:
             source = (folder / "project" / entry["project"]).read_text(encoding="utf-8-sig")
             entry["starter"] = projects.starter(source, entry["solution"])
-        exercises.append(Exercise(notebook=notebook, folder=folder, **written[entry["id"]] | entry))
+        fields = written[entry["id"]] | entry
+        exercises.append(Exercise(notebook=notebook, folder=folder, **fields))
     return exercises
 
 

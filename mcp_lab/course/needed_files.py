@@ -6,12 +6,14 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-ALWAYS = ("checks.py", "questions.toml", "scenes.py")
+ALWAYS_NEEDED = ("checks.py", "questions.toml", "scenes.py")
 
-_LITTER = re.compile(
-    r"""^[.\#~] | ~$ | ^(__pycache__|thumbs\.db|desktop\.ini)$
-      | \.(bak|backup|old|orig|rej|save|swp|tmp)(\.|\d*$)
-      | ([ _-](copy|副本)\ ?\d*|\ \(\d+\))(\.\w+)?$ | conflicted\ copy
+_BACKUP_OR_HIDDEN = re.compile(
+    r"""^[.\#~] | ~$                                         # hidden, or an editor's own copy
+      | ^(__pycache__|thumbs\.db|desktop\.ini)$              # left by Python or Windows
+      | \.(bak|backup|old|orig|rej|save|swp|tmp)(\.|\d*$)    # checks.py.bak, checks.old.py
+      | ([ _-](copy|副本)\ ?\d*|\ \(\d+\))(\.\w+)?$           # checks copy.py, checks (2).py
+      | conflicted\ copy                                     # left by file synchronization
     """,
     re.IGNORECASE | re.VERBOSE,
 )
@@ -21,7 +23,8 @@ def files_in(folder: Path) -> list[Path]:
     """Every file under a folder, but for backups and what editors leave behind."""
     found = []
     for file in sorted(folder.rglob("*")):
-        if file.is_file() and not any(map(_LITTER.search, file.relative_to(folder).parts)):
+        parts = file.relative_to(folder).parts
+        if file.is_file() and not any(_BACKUP_OR_HIDDEN.search(part) for part in parts):
             found.append(file)
     return found
 
@@ -29,7 +32,7 @@ def files_in(folder: Path) -> list[Path]:
 def needed(folder: Path) -> list[Path]:
     """The files that the lab reads, those that they name, and so on."""
     candidates = files_in(folder)
-    found = [folder / name for name in ALWAYS if (folder / name).is_file()]
+    found = [folder / name for name in ALWAYS_NEEDED if (folder / name).is_file()]
     for file in found:  # which grows as it is read
         if file.suffix != ".py":
             continue
@@ -53,9 +56,10 @@ def _patterns(tree: ast.AST) -> Iterator[str]:
     """A glob pattern for each file that a module names, imports or searches for."""
     for node in ast.walk(tree):
         match node:
-            case ast.Constant(value=str(text)) if Path(text).name:
+            case ast.Constant(value=str(text)) if Path(text).name:  # "cases.json"
                 yield glob.escape(text)
             case ast.JoinedStr(values=[*_, ast.Constant(value=str(end))]) if Path(f"_{end}").suffix:
+                # f"case{n}.json", which has to end in an extension
                 yield "".join(map(_literal_or_star, node.values))
             case ast.Import(names=names):
                 yield from (f"{each.name.replace('.', '/')}.py" for each in names)
@@ -70,7 +74,7 @@ def _patterns(tree: ast.AST) -> Iterator[str]:
 
 def _folders(tree: ast.AST) -> Iterator[str]:
     """The last part of each path that a module builds. If that is a folder, all of it is needed."""
-    continued = set()
+    continued = set()  # paths that are only the start of a longer one, as in HERE / "data" / "a"
     for node in ast.walk(tree):  # An expression comes before its parts.
         match node:
             case ast.BinOp(op=ast.Div(), right=ast.Constant(value=str(text))):

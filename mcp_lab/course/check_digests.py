@@ -12,6 +12,7 @@ from pathlib import Path
 
 from mcp_lab import lessons
 
+# solution("05.1"), by which a check compares an answer with ours.
 _COMPARED_WITH = re.compile(r"""\bsolution\(["'](\d\d\.\d+)["']""")
 
 
@@ -45,6 +46,7 @@ def of_checks(checks: Path, exercises: Path) -> dict[str, str]:
 
 
 def _is_named(file: Path, code: str) -> bool:
+    """Whether a string in the code is this file's name, or a path that ends in it."""
     name = file.stem if file.suffix == ".py" else file.name
     return bool(re.search(rf"""["'/]{re.escape(name)}(\.py)?["']""", code))
 
@@ -52,9 +54,14 @@ def _is_named(file: Path, code: str) -> bool:
 def _used_by(function: str, module: ast.Module) -> list[ast.stmt]:
     """The statements that a function needs, and any that runs for its effect. No imports."""
     body = [each for each in module.body if not isinstance(each, ast.Import | ast.ImportFrom)]
-    wanted, used = {function}, list[ast.stmt]()
-    while True:
-        needed = [each for each in body if not _defined(each) or _defined(each) & wanted]
+    wanted = {function}
+    used: list[ast.stmt] = []
+    while True:  # Each round follows the names that the last one found, until none is new.
+        needed = []
+        for statement in body:
+            names = _defined(statement)
+            if not names or names & wanted:
+                needed.append(statement)
         if needed == used:
             return used
         used = needed

@@ -3,7 +3,7 @@
 import pytest
 
 from mcp_lab import lessons
-from mcp_lab.course import fingerprints
+from mcp_lab.course import check_digests
 from mcp_lab.grading import notebooks
 from tests.course.course import read, run, text, write
 from tests.course.own_lesson import NOTEBOOK, write_lesson
@@ -47,7 +47,7 @@ def test_a_digest_follows_what_its_check_uses(tmp_path, before, after, changes):
     def digest(old, new):
         for name, content in FILES.items():
             (tmp_path / "50" / name).write_bytes(content.replace(old, new).encode())
-        return fingerprints.of_lesson(tmp_path / NOTEBOOK)["50.1"]
+        return check_digests.of_lesson(tmp_path / NOTEBOOK)["50.1"]
 
     (tmp_path / "50").mkdir()
     assert (digest("", "") != digest(before, after)) == changes
@@ -56,7 +56,7 @@ def test_a_digest_follows_what_its_check_uses(tmp_path, before, after, changes):
 def test_a_digest_is_the_same_in_every_release_and_every_python(tmp_path):
     for name, content in FILES.items():
         (tmp_path / name).write_text(content)
-    found = fingerprints.of_checks(tmp_path / "checks.py", tmp_path / "exercises.toml")
+    found = check_digests.of_checks(tmp_path / "checks.py", tmp_path / "exercises.toml")
     assert found == {"50.1": "3676eaedbe2c"}
 
 
