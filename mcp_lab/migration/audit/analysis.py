@@ -6,11 +6,11 @@ from pathlib import Path
 
 from mcp_lab.migration.audit import sources
 from mcp_lab.migration.audit.facts import Module
-from mcp_lab.migration.audit.imports import find_removed_imports
 from mcp_lab.migration.audit.marks import Mark, find_marks, is_marked
 from mcp_lab.migration.audit.notebooks import OtherLanguage
 from mcp_lab.migration.audit.old_code import is_fastmcp_import, written_for_1x
 from mcp_lab.migration.audit.project import Project
+from mcp_lab.migration.audit.removed_imports import find_removed_imports
 from mcp_lab.migration.audit.report import Skipped
 from mcp_lab.migration.audit.requirements import Requirements, find_dropped_packages
 from mcp_lab.migration.audit.resolver import Resolver
@@ -25,12 +25,12 @@ Progress = Callable[[str, int, int], None]
 
 def read_all(named: Sequence[Path], progress: Progress) -> tuple[list[Module], list[Skipped]]:
     files, skipped = sources.discover(named)
-    modules, foreign = [], []
+    modules, not_python = [], []
     for done, file in enumerate(files, 1):
         try:
             modules.append(read_module(file, sources.read(file)))
         except OtherLanguage as error:
-            foreign.append(Skipped(str(file), str(error)))
+            not_python.append(Skipped(str(file), str(error)))
         except sources.Unreadable as error:
             skipped.append(Skipped(str(file), str(error)))
         except SyntaxError as error:
@@ -38,7 +38,7 @@ def read_all(named: Sequence[Path], progress: Progress) -> tuple[list[Module], l
             skipped.append(Skipped(str(file), reason))
         progress("Reading", done, len(files))
     # Among Python files, an R notebook is just another file that is not Python.
-    skipped += [each for each in foreign if not modules or Path(each.path) in named]
+    skipped += [each for each in not_python if not modules or Path(each.path) in named]
     return modules, skipped
 
 
@@ -96,7 +96,8 @@ class Analysis:
             uses += find_removed_imports(module)
             uses += find_sdk_changes(module, self.trees)
             self._progress("Checking", done, len(self.modules))
-        return list({_identity(use): use for use in uses}.values())
+        distinct = {_identity(use): use for use in uses}
+        return list(distinct.values())
 
     def protocol_uses(self) -> Iterator[Use]:
         """What is deprecated, or breaks on revision 2026-07-28."""
@@ -105,7 +106,8 @@ class Analysis:
         resolver = Resolver(self.project)
         for module in self.modules:
             for use in find_uses(module, resolver):
-                if (key := (use.module, use.line, use.column, use.feature)) not in seen:
+                key = (use.module, use.line, use.column, use.feature)
+                if key not in seen:
                     seen.add(key)
                     yield use
 

@@ -5,9 +5,8 @@ import operator
 import re
 from collections.abc import Callable
 
-from mcp_lab.migration.audit.answers import name_of
 from mcp_lab.migration.audit.facts import Call, last_name
-from mcp_lab.migration.audit.tree import Tree, Trees, always_leaves, own_nodes
+from mcp_lab.migration.audit.tree import Tree, Trees, always_leaves, name_of, own_nodes
 from mcp_lab.migration.audit.uses import Use
 
 MODERN = "2026-07-28"
@@ -18,9 +17,14 @@ CONSTANTS: dict[str, str | list[str]] = {
     "HANDSHAKE_PROTOCOL_VERSIONS": ["2025-11-25"],
 }
 OPERATORS: dict[type, Callable[..., bool]] = {
-    **{ast.Lt: operator.lt, ast.LtE: operator.le, ast.Gt: operator.gt, ast.GtE: operator.ge},
-    **{ast.Eq: operator.eq, ast.NotEq: operator.ne},
-    **{ast.In: lambda a, b: a in b, ast.NotIn: lambda a, b: a not in b},
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+    ast.Eq: operator.eq,
+    ast.NotEq: operator.ne,
+    ast.In: lambda item, items: item in items,
+    ast.NotIn: lambda item, items: item not in items,
 }
 ERA_TEST = re.compile(r"protocol_version|can_send_request")
 # A handshake-era notification, and what sends the same news on a listen stream.
@@ -51,7 +55,7 @@ def serves_both_eras(use: Use, trees: Trees) -> bool:
 
 def is_handshake_only(call: Call, trees: Trees, depth: int = 0) -> bool:
     """Whether a test of the protocol version keeps 2026-07-28 from this call, or its callers."""
-    if not _tests_era(trees):
+    if not trees.resolver.project.mentions(ERA_TEST):
         return False
     tree = trees[call.scope.module]
     if (node := tree.node_of(call)) and _is_guarded(node, tree):
@@ -62,26 +66,37 @@ def is_handshake_only(call: Call, trees: Trees, depth: int = 0) -> bool:
     return bool(callers) and all(is_handshake_only(c, trees, depth + 1) for c in callers)
 
 
-def _tests_era(trees: Trees) -> bool:
-    return trees.resolver.project.mentions(ERA_TEST)
-
-
 def _is_guarded(node: ast.AST, tree: Tree) -> bool:
     for parent in tree.ancestors(node):
-        if isinstance(parent, ast.If | ast.IfExp) and node is not parent.test:
-            in_body = node in parent.body if isinstance(parent.body, list) else node is parent.body
-            if on_modern(parent.test, tree) is (not in_body):
-                return True
-        for block in (getattr(parent, name, None) for name in ("body", "orelse")):
-            if isinstance(block, list) and node in block:
-                for earlier in block[: block.index(node)]:
-                    if isinstance(earlier, ast.If):
-                        taken = on_modern(earlier.test, tree)
-                        arm = earlier.body if taken else earlier.orelse
-                        if taken is not None and always_leaves(arm):
-                            return True
+        if _is_in_handshake_arm(node, parent, tree):
+            return True
+        if any(_leaves_on_modern(earlier, tree) for earlier in _statements_before(node, parent)):
+            return True
         node = parent
     return False
+
+
+def _is_in_handshake_arm(node: ast.AST, parent: ast.AST, tree: Tree) -> bool:
+    if not isinstance(parent, ast.If | ast.IfExp) or node is parent.test:
+        return False
+    in_body = node in parent.body if isinstance(parent, ast.If) else node is parent.body
+    modern_takes_body = on_modern(parent.test, tree)
+    return modern_takes_body is not None and modern_takes_body != in_body
+
+
+def _statements_before(node: ast.AST, parent: ast.AST) -> list[ast.stmt]:
+    for name in ("body", "orelse"):
+        block = getattr(parent, name, None)
+        if isinstance(block, list) and node in block:
+            return block[: block.index(node)]
+    return []
+
+
+def _leaves_on_modern(statement: ast.stmt, tree: Tree) -> bool:
+    if not isinstance(statement, ast.If):
+        return False
+    taken = on_modern(statement.test, tree)
+    return taken is not None and always_leaves(statement.body if taken else statement.orelse)
 
 
 def on_modern(test: ast.AST, tree: Tree | None = None, depth: int = 0) -> bool | None:
@@ -90,11 +105,14 @@ def on_modern(test: ast.AST, tree: Tree | None = None, depth: int = 0) -> bool |
         case ast.Attribute(_, "can_send_request"):
             return False
         case ast.UnaryOp(ast.Not(), inner):
-            return None if (verdict := on_modern(inner, tree, depth)) is None else not verdict
+            verdict = on_modern(inner, tree, depth)
+            return None if verdict is None else not verdict
         case ast.BoolOp(kind, operands):
             verdicts = {on_modern(each, tree, depth) for each in operands}
             decisive = isinstance(kind, ast.Or)
-            return decisive if decisive in verdicts else None if None in verdicts else not decisive
+            if decisive in verdicts:  # One true operand decides `or`, and one false `and`.
+                return decisive
+            return None if None in verdicts else not decisive
         case ast.Compare(left, [kind], [right]) if type(kind) in OPERATORS:
             return _compare(OPERATORS[type(kind)], left, right, tree)
         case ast.Call(function, [left, right]) if name_of(function) == "is_version_at_least":
@@ -114,10 +132,11 @@ def on_modern(test: ast.AST, tree: Tree | None = None, depth: int = 0) -> bool |
 def _compare(
     compare: Callable[..., bool], left: ast.expr, right: ast.expr, tree: Tree | None
 ) -> bool | None:
-    sides = [tree.sources(side)[0] if tree else side for side in (left, right)]
-    if not any(name_of(side) == "protocol_version" for side in (left, right, *sides)):
+    left_source = tree.sources(left)[0] if tree else left
+    right_source = tree.sources(right)[0] if tree else right
+    if "protocol_version" not in map(name_of, (left, right, left_source, right_source)):
         return None
-    values = [_version(a) or _version(b) for a, b in zip((left, right), sides, strict=True)]
+    values = [_version(left) or _version(left_source), _version(right) or _version(right_source)]
     try:
         return compare(*values) if all(values) else None
     except TypeError:

@@ -23,6 +23,7 @@ from mcp_lab.migration.audit.facts import (
 )
 from mcp_lab.migration.audit.syntax import parse
 
+MAX_KEY_LENGTH = 40  # A longer string is prose, and no key or method name.
 ADDERS = {"append", "add", "set", "setdefault", "put", "put_nowait", "update", "extend"}
 AWAITERS = {"create_task", "ensure_future", "gather", "wait_for", "run_coroutine_threadsafe"}
 # These call their first argument with the rest, now or later.
@@ -31,7 +32,9 @@ DEFERRED = {"partial", "start_soon", "add_task", "run", "run_sync", "to_thread"}
 
 def either(options: Iterable[Expr]) -> Expr:
     known = tuple(option for option in options if option is not None)
-    return Either(known) if len(known) > 1 else known[0] if known else None
+    if len(known) > 1:
+        return Either(known)
+    return known[0] if known else None
 
 
 def is_none(node: ast.expr) -> bool:
@@ -43,6 +46,8 @@ def position(node: ast.stmt | ast.expr) -> Position:
 
 
 class ExpressionReader:
+    """Fills in a `Module` as it reads. `time` is a counter that orders bindings and reads."""
+
     def __init__(self, module: Module) -> None:
         self.module = module
         self.scope = module.scope = Scope("module", module.path.stem, module)
@@ -92,10 +97,8 @@ class ExpressionReader:
                 self.note_alias(name, option)
         elif isinstance(value, Name | Attribute):
             source = last_name(value)
-            if (
-                source in self.module.aliases
-                or self.module.renames.get(source, source) in api.WATCHED
-            ):
+            is_watched = self.module.renames.get(source, source) in api.WATCHED
+            if is_watched or source in self.module.aliases:
                 self.module.aliases.add(name)
 
     def add(self, holder: Expr, value: Expr) -> None:
@@ -131,7 +134,11 @@ class ExpressionReader:
         if isinstance(node, ast.Name):
             return Name(node.id, self.scope, self.time)
         if isinstance(node, ast.Constant):
-            return node.value if isinstance(node.value, str) and len(node.value) < 40 else None
+            return (
+                node.value
+                if isinstance(node.value, str) and len(node.value) < MAX_KEY_LENGTH
+                else None
+            )
         if isinstance(node, ast.Attribute):
             return Attribute(self.read(node.value), node.attr)
         if isinstance(node, ast.Call):
@@ -222,24 +229,14 @@ class ExpressionReader:
 
     def call(self, node: ast.Call) -> Expr:
         function = self.read(node.func)
-        arguments = [
-            Argument(index, self.read(value), value.lineno, value.col_offset)
-            for index, value in enumerate(node.args)
-            if not is_none(value)
-        ] + [
-            Argument(
-                keyword.arg or "**", self.read(keyword.value), keyword.lineno, keyword.col_offset
-            )
-            for keyword in node.keywords
-            if not is_none(keyword.value)
-        ]
+        arguments = self.arguments(node)
         name = last_name(function)
         values = {argument.key: argument.value for argument in arguments}
         if name == "getattr" and len(node.args) >= 2:
             attribute = values.get(1)
             if isinstance(attribute, str):
                 return either([Attribute(values.get(0), attribute), values.get(2)])
-            if "level" in ast.unparse(node.args[1]).lower():
+            if "level" in ast.unparse(node.args[1]).lower():  # getattr(ctx, level)(message)
                 return Attribute(values.get(0), "log")
         if name == "cast" and len(node.args) == 2:
             return either([InstanceOf(self.annotation(node.args[0])), values.get(1)])
@@ -258,15 +255,29 @@ class ExpressionReader:
         call = Call(function, tuple(arguments), self.scope, node.lineno, node.col_offset)
         self.module.calls.append(call)
         if name in DEFERRED and isinstance(values.get(0), Name | Attribute):
-            first, *rest = arguments
-            shifted = tuple(
-                Argument(a.key - 1, a.value, a.line, a.column) if isinstance(a.key, int) else a
-                for a in rest
-            )
-            self.module.calls.append(
-                Call(first.value, shifted, self.scope, first.line, first.column)
-            )
+            self.note_deferred_call(arguments[0], arguments[1:])
         return call
+
+    def arguments(self, node: ast.Call) -> list[Argument]:
+        """A literal `None` counts as not passed."""
+        found = []
+        for index, value in enumerate(node.args):
+            if not is_none(value):
+                found.append(Argument(index, self.read(value), value.lineno, value.col_offset))
+        for named in node.keywords:
+            if not is_none(named.value):
+                key = named.arg or "**"
+                found.append(Argument(key, self.read(named.value), named.lineno, named.col_offset))
+        return found
+
+    def note_deferred_call(self, function: Argument, rest: list[Argument]) -> None:
+        """Note `partial(f, x)` as the call `f(x)` too."""
+        shifted = []
+        for argument in rest:
+            key = argument.key - 1 if isinstance(argument.key, int) else argument.key
+            shifted.append(Argument(key, argument.value, argument.line, argument.column))
+        call = Call(function.value, tuple(shifted), self.scope, function.line, function.column)
+        self.module.calls.append(call)
 
     def annotation(self, node: ast.expr | None) -> Expr:
         match node:
@@ -298,7 +309,9 @@ class ExpressionReader:
     def parameters(self, function: Scope, node: ast.arguments, *, is_method: bool) -> None:
         positional = [*node.posonlyargs, *node.args]
         defaults = dict(zip(reversed(positional), reversed(node.defaults), strict=False))
-        defaults |= {p: d for p, d in zip(node.kwonlyargs, node.kw_defaults, strict=True) if d}
+        for named, written in zip(node.kwonlyargs, node.kw_defaults, strict=True):
+            if written:
+                defaults[named] = written
         block = Block()
         for parameter in filter(None, [*positional, *node.kwonlyargs, node.vararg, node.kwarg]):
             name = parameter.arg
@@ -308,5 +321,6 @@ class ExpressionReader:
                 value = either([InstanceOf(self.scope), self.scope if name == "cls" else None])
             default = self.any_of([defaults[parameter]] if parameter in defaults else [])
             function.bindings[name] = [Binding(self.time, either([value, default]), block)]
-        function.positional = tuple(p.arg for p in positional[is_method:])
+        without_self = positional[1:] if is_method else positional
+        function.positional = tuple(p.arg for p in without_self)
         function.parameters = function.positional + tuple(p.arg for p in node.kwonlyargs)

@@ -74,7 +74,9 @@ class Argument:
 
 @dataclass(slots=True, eq=False)
 class Block:
-    end: float = float("inf")
+    """Statements that run one after another, such as one arm of an `if`."""
+
+    end: float = float("inf")  # A time, as in `Name`.
 
 
 @dataclass(slots=True, eq=False)
@@ -82,6 +84,9 @@ class Binding:
     time: int
     value: Expr
     block: Block | None  # Until this ends, earlier bindings are hidden. None hides nothing.
+
+    def hides_earlier_at(self, time: int) -> bool:
+        return self.block is not None and time <= self.block.end
 
 
 @dataclass(slots=True, eq=False)
@@ -104,6 +109,16 @@ class Scope:
     returns: Expr = None
     results: list[Expr] = field(default_factory=list)
     position: Position = (0, 0, "")
+
+    def owner_of(self, name: str) -> Scope | None:
+        """The scope whose variable `name` is, when it is read in this one."""
+        scope: Scope | None = self.outer.get(name, self)
+        while scope:
+            is_visible = scope is self or scope.kind != "class"  # A method skips its class's body.
+            if is_visible and name in scope.bindings:
+                return scope
+            scope = scope.parent
+        return None
 
 
 @dataclass(slots=True)

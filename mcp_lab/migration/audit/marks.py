@@ -10,8 +10,9 @@ from mcp_lab.migration.audit.uses import Use
 from mcp_lab.migration.changes import TABLE, is_only_for_1x
 
 PREFIX = "# TODO(mcp-lab):"
-RULE = re.compile(r"\[([\w-]+)\]\s*$")
+RULE = re.compile(r"\[([\w-]+)\]\s*$")  # The [sdk-json] that ends a mark.
 STRING = re.compile(r""""[^"]*"|'[^']*'""")
+# `# mcp-lab: ignore` or `# mcp-lab: ignore[logging, ping]`. The group is the list.
 IGNORE = re.compile(r"#\s*mcp-lab:\s*ignore\b(?:\s*\[([^\]]*)\])?", re.IGNORECASE)
 
 
@@ -33,7 +34,8 @@ def find_marks(module: Module) -> Iterator[Mark]:
     in_strings = _lines_in_strings(module)
     for number, line in enumerate(module.source.lines, 1):
         if PREFIX in STRING.sub("", line) and number not in in_strings:
-            about = named[1] if (named := RULE.search(line)) else ""
+            named = RULE.search(line)
+            about = named[1] if named else ""
             has_advice = about in TABLE["rules"] and is_only_for_1x(about)
             yield Mark(about if has_advice else "sdk-todo", module, number, 0, about=about)
 
@@ -68,16 +70,26 @@ def is_marked(use: Use) -> bool:
 
 def is_ignored(use: Use, rule: str = "") -> bool:
     """Whether a comment on the line, or alone on the line above, turns this finding off."""
-    lines = use.module.source.lines
-    above = [
-        line for line in lines[max(use.line - 2, 0) : use.line - 1] if line.lstrip()[:1] == "#"
-    ]
-    comments = [STRING.sub("", line) for line in (lines[use.line - 1], *above)]
-    for comment in filter(None, map(IGNORE.search, comments)):
-        names = set(re.findall(r"[\w-]+", (comment[1] or "").lower()))
-        if comment[1] is None or names & {rule or use.rule, use.feature}:
-            return True
-    return False
+    lines = lines_that_may_ignore(use.module.source.lines, use.line)
+    names = {rule or use.rule, use.feature}
+    return any(ignores(STRING.sub("", line), names) for line in lines)
+
+
+def lines_that_may_ignore(lines: list[str], number: int) -> list[str]:
+    """The line of this number and, if it is only a comment, the one above."""
+    found = [lines[number - 1]]
+    if number > 1 and lines[number - 2].lstrip().startswith("#"):
+        found.append(lines[number - 2])
+    return found
+
+
+def ignores(line: str, names: set[str]) -> bool:
+    """Whether a line has `# mcp-lab: ignore`, bare or with one of these rules or features."""
+    comment = IGNORE.search(line)
+    if comment is None:
+        return False
+    listed = comment[1]
+    return listed is None or not names.isdisjoint(re.findall(r"[\w-]+", listed.lower()))
 
 
 def _lines_in_strings(module: Module) -> set[int]:

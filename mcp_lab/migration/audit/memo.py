@@ -12,7 +12,7 @@ MAX_DEPTH = 40  # Each level costs about ten of Python's thousand stack frames.
 @dataclass
 class _TooDeep(Exception):
     key: Hashable
-    meanwhile: object
+    placeholder: object
     work: Callable[[], object]
 
 
@@ -21,19 +21,19 @@ class Memo:
         self._known: dict[Hashable, object] = {}
         self._open: list[Hashable] = []
 
-    def once(self, key: Hashable, meanwhile: T, work: Callable[[], T]) -> T:
-        """Remember `work()`. A question that leads back to itself gets `meanwhile`."""
+    def once(self, key: Hashable, placeholder: T, work: Callable[[], T]) -> T:
+        """Remember `work()`. A question that leads back to itself gets `placeholder`."""
         if key not in self._known:
             if len(self._open) == MAX_DEPTH:
-                raise _TooDeep(key, meanwhile, work)
+                raise _TooDeep(key, placeholder, work)
             if self._open:
-                self._answer(key, meanwhile, work)
+                self._answer(key, placeholder, work)
             else:
-                self._answer_deepest_first(_TooDeep(key, meanwhile, work))
+                self._answer_deepest_first(_TooDeep(key, placeholder, work))
         return cast(T, self._known[key])
 
-    def _answer(self, key: Hashable, meanwhile: object, work: Callable[[], object]) -> None:
-        self._known[key] = meanwhile
+    def _answer(self, key: Hashable, placeholder: object, work: Callable[[], object]) -> None:
+        self._known[key] = placeholder
         self._open.append(key)
         self._known[key] = work()
         self._open.pop()
@@ -44,7 +44,7 @@ class Memo:
         while waiting:
             question = waiting[-1]
             try:
-                self._answer(question.key, question.meanwhile, question.work)
+                self._answer(question.key, question.placeholder, question.work)
                 waiting.pop()
             except _TooDeep as deeper:
                 for key in self._open[1:]:

@@ -8,6 +8,7 @@ from mcp_lab.migration.audit.syntax import parse
 # Cell magics whose body is still Python. The body of any other (%%bash, %%html) is not.
 PYTHON_CELL_MAGICS = {"time", "timeit", "capture", "prun", "debug", "python", "python3"}
 WRITES_PYTHON = re.compile(r"%%(writefile|file)\s.*\.py['\"]?\s*$")
+# `%time f()` runs its statement, so only the magic's name is dropped.
 TIMED = re.compile(r"^(\s*)%time(?:it)?\s+(?!-)")
 
 

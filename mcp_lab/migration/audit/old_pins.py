@@ -11,7 +11,7 @@ from pathlib import Path
 
 from mcp_lab.migration.audit import requirements, sources, specifiers
 from mcp_lab.migration.audit.facts import Module
-from mcp_lab.migration.audit.marks import IGNORE
+from mcp_lab.migration.audit.marks import ignores, lines_that_may_ignore
 from mcp_lab.migration.audit.notebooks import Place
 from mcp_lab.migration.audit.report import Finding, Skipped
 from mcp_lab.migration.changes import TABLE
@@ -40,7 +40,9 @@ QUOTED = r"""["'](?P<version>[\^~<>=!\d][^"'\n]*)["']"""
 # mcp[cli]>=1.2,<2 for pip, and mcp=1.9 for conda.
 REQUIREMENT = rf"{NAME}(?:\[[\w, -]*\])?[ \t(]*(?P<version>{BOUND}(?:[ \t]*,[ \t]*{BOUND})*)"
 LOCKED = [
+    # `name` and `version` on two lines, as in uv.lock, poetry.lock and conda-lock.yml.
     rf"""\bname ?[=:] ["']?{NAME}["']?\s+version ?[=:] ["']?(?P<version>\d[\w.]*)""",
+    # "mcp": {"version": "==1.9.0"}, as in Pipfile.lock.
     rf""""{NAME}": *\{{[^{{}}]*?"version": *"(?P<version>==[^"]*)""",
 ]
 WRITTEN = [
@@ -48,8 +50,11 @@ WRITTEN = [
     rf"{NAME}(?:\[[\w, -]*\])?@(?P<version>[\^~]?\d[\w.]*)",  # For uvx and Poetry.
     rf"- {NAME} +(?P<version>\d[\w.*]*)",  # In a conda recipe.
     rf"""{NAME}["']?[ \t]*=[ \t]*(?:\[?\s*\{{[^{{}}]*?version[ \t]*=[ \t]*)?{QUOTED}""",  # In TOML.
+    # A table of its own: [tool.poetry.dependencies.mcp].
     rf"dependencies\.(?P<name>(?:fast)?mcp)\][^\[]*?version[ \t]*=[ \t]*{QUOTED}",
+    # The file name of a wheel or a source archive.
     r"(?<![\w.-])(?P<name>(?:fast)?mcp)-(?P<version>\d[\d.]*\d)(?:-py[\w.-]*\.whl|\.tar\.gz)",
+    # A tag or branch of the SDK's repository.
     r"modelcontextprotocol/(?P<name>python-sdk)(?:\.git)?@v?(?P<version>\d+\.[\dx.]+)",
 ]
 
@@ -75,7 +80,8 @@ def find_old_pins(
         for pin in _pins_in(module.path.name, module.source.text, is_python=True):
             yield _finding(shown(module.path), pin, module.source.places)
     for path in (*_files_in(named), *_files_around(named)):
-        if (key := os.path.realpath(path)) in seen:
+        key = os.path.realpath(path)
+        if key in seen:
             continue
         seen.add(key)
         try:
@@ -92,29 +98,35 @@ def _pins_in(name: str, text: str, *, is_python: bool) -> list[Pin]:
     if "mcp" not in text.lower() and "python-sdk" not in text:
         return []
     text = re.sub(r"\r\n?", "\n", text)
-    if is_python:
-        matches = [match for match in _matches([REQUIREMENT], text) if _is_in_a_string(match)]
-    elif RECORDING in text:
-        matches = []
-    else:
-        # What a lock file has chosen counts, and what its other packages would accept does not.
-        locked = _matches(LOCKED, text) if LOCK_FILE.search(name) else []
-        matches = locked or _matches(WRITTEN, text)
     block = requirements.SCRIPT_BLOCK.search(text)
     lines = text.split("\n")
     pins = {}
-    for match in matches:
+    for match in _requirements_in(name, text, is_python=is_python):
         package = "fastmcp" if match["name"].lower() == "fastmcp" else "mcp"
         if specifiers.reaches(specifiers.allowed(_as_pip(match["version"])), FLOORS[package]):
             continue
         start = match.start("name")
         line = text.count("\n", 0, start) + 1
-        before = text[text.rfind("\n", 0, start) + 1 : start]
         is_in_block = block is not None and block.start() < start < block.end()
-        is_comment = re.search(r"(^|\s)#|^\s*(;|//)", before) and not is_in_block
+        is_comment = re.search(r"(^|\s)#|^\s*(;|//)", _line_before(text, start)) and not is_in_block
         if not is_comment and not _is_ignored(lines, line):
             pins[line, package] = Pin(line, package, f"{package} {match['version']}"[:200])
     return [pins[key] for key in sorted(pins)]
+
+
+def _requirements_in(name: str, text: str, *, is_python: bool) -> list[re.Match[str]]:
+    """Each mention of mcp or fastmcp with a version, old or not."""
+    if is_python:
+        return [match for match in _matches([REQUIREMENT], text) if _is_in_a_string(match)]
+    if RECORDING in text:
+        return []
+    # What a lock file has chosen counts, and what its other packages would accept does not.
+    locked = _matches(LOCKED, text) if LOCK_FILE.search(name) else []
+    return locked or _matches(WRITTEN, text)
+
+
+def _line_before(text: str, offset: int) -> str:
+    return text[text.rfind("\n", 0, offset) + 1 : offset]
 
 
 def _finding(path: str, pin: Pin, places: list[Place] | None) -> Finding:
@@ -138,8 +150,7 @@ def _as_pip(version: str) -> str:
 
 def _is_in_a_string(match: re.Match[str]) -> bool:
     """In Python, `mcp < 2` is a comparison unless it is quoted, listed or being installed."""
-    text, start = match.string, match.start()
-    before = text[text.rfind("\n", 0, start) + 1 : start]
+    before = _line_before(match.string, match.start())
     if re.match(r"=[^=]", match["version"]):  # An assignment.
         return False
     is_listed = not before.strip() or before.endswith(("'", '"'))
@@ -147,13 +158,7 @@ def _is_in_a_string(match: re.Match[str]) -> bool:
 
 
 def _is_ignored(lines: list[str], line: int) -> bool:
-    candidates = [lines[line - 1]]
-    if line > 1 and lines[line - 2].lstrip().startswith("#"):
-        candidates.append(lines[line - 2])
-    for comment in filter(None, map(IGNORE.search, candidates)):
-        if comment[1] is None or {RULE, "sdk"} & set(re.findall(r"[\w-]+", comment[1].lower())):
-            return True
-    return False
+    return any(ignores(each, {RULE, "sdk"}) for each in lines_that_may_ignore(lines, line))
 
 
 def _is_for_installing(path: Path) -> bool:
@@ -175,14 +180,20 @@ def _files_in(named: Sequence[Path]) -> Iterator[Path]:
 def _files_around(named: Sequence[Path]) -> Iterator[Path]:
     """What installs the project, from each path up to its root, even if git ignores it."""
     for path in filter(os.path.exists, named):
-        start = path if os.path.isdir(path) else path.parent
-        above = Path(os.path.abspath(start)).parents
-        folders = [start, *above]
-        roots = [folder for folder in folders if requirements.is_root(folder)]
-        for folder in folders[: folders.index(roots[0]) + 1] if roots else [start]:
+        for folder in _up_to_root(path if os.path.isdir(path) else path.parent):
             yield from filter(_is_for_installing, sorted(folder.glob("*")))
             yield from sorted(folder.glob("requirements/*.txt"))
             yield from sorted(folder.glob("requirements/*.in"))
+
+
+def _up_to_root(start: Path) -> list[Path]:
+    """A folder and those above it in its project. Outside any project, the folder alone."""
+    folders = []
+    for folder in (start, *Path(os.path.abspath(start)).parents):
+        folders.append(folder)
+        if requirements.is_root(folder):
+            return folders
+    return [start]
 
 
 def _text_of(path: Path) -> str:

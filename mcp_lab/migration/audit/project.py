@@ -33,26 +33,33 @@ class Project:
         self.aliases: set[str] = set()
         self._endings: dict[Location, list[Location]] = defaultdict(list)
         self._absolute = cache(self._find_absolute)
-        for location in self.modules:
-            while location and location not in self.locations:
-                self.locations.add(location)
-                for start in range(1, len(location)):
-                    if not self._is_package(location[:start]):
-                        self._endings[location[start:]].append(location)
-                location = location[:-1]
-        for module in modules:
-            for call in module.calls:
-                if isinstance(call.function, Name | Attribute):
-                    name = last_name(call.function)
-                    self.calls[module.renames.get(name, name)].append(call)
-            for target, value in module.stores:
-                self.stores[target.name].append((target, value))
-            self.aliases |= module.aliases
-            for subclass in module.classes:
-                for base in subclass.bases:
-                    self.subclasses[last_name(base)].append(subclass)
         self._imports: dict[Module, set[Module]] = defaultdict(set)
+        for location in self.modules:
+            self._add_location(location)
+        for module in modules:
+            self._index(module)
         self.near_mcp = self._near_mcp(modules)
+
+    def _add_location(self, location: Location) -> None:
+        """Note a module and its folders, each under every name that might import it."""
+        while location and location not in self.locations:
+            self.locations.add(location)
+            for start in range(1, len(location)):
+                if not self._is_package(location[:start]):
+                    self._endings[location[start:]].append(location)
+            location = location[:-1]
+
+    def _index(self, module: Module) -> None:
+        for call in module.calls:
+            if isinstance(call.function, Name | Attribute):
+                name = last_name(call.function)
+                self.calls[module.renames.get(name, name)].append(call)
+        for target, value in module.stores:
+            self.stores[target.name].append((target, value))
+        self.aliases |= module.aliases
+        for subclass in module.classes:
+            for base in subclass.bases:
+                self.subclasses[last_name(base)].append(subclass)
 
     def _mentions(self, pattern: re.Pattern[str]) -> bool:
         return any(pattern.search(module.source.text) for module in self.files)
@@ -60,12 +67,7 @@ class Project:
     @cached_property
     def runs_with_mcp(self) -> set[Module]:
         """The files near MCP, and all that they import, however indirectly."""
-        found, pending = set(self.near_mcp), list(self.near_mcp)
-        while pending:
-            further = self._imports[pending.pop()] - found
-            found |= further
-            pending += further
-        return found
+        return _reachable(self.near_mcp, self._imports)
 
     @cached_property
     def uses_fastmcp(self) -> bool:
@@ -74,8 +76,12 @@ class Project:
     @cached_property
     def own_fields(self) -> set[str]:
         """The attribute names that the project's own classes define, outside its tests."""
-        classes = [cls for module in self.files if not module.is_test for cls in module.classes]
-        return {name for cls in classes for name in (*cls.bindings, *cls.declared, *cls.fields)}
+        names: set[str] = set()
+        for module in self.files:
+            if not module.is_test:
+                for cls in module.classes:
+                    names.update(cls.bindings, cls.declared, cls.fields)
+        return names
 
     def locate(self, imported: Imported) -> Location | None:
         """Where an import's module is, if it is among the audited files."""
@@ -91,9 +97,13 @@ class Project:
         if not function.module.is_test:
             return []
         folder = function.module.folder
-        conftests = (self.modules.get((*folder[:n], "conftest")) for n in range(len(folder), 0, -1))
-        for scope in (function.parent, function.module.scope, *(m.scope for m in conftests if m)):
-            values = [binding.value for binding in scope.bindings.get(name, [])] if scope else []
+        scopes = [function.parent] if function.parent else []
+        scopes.append(function.module.scope)
+        for depth in range(len(folder), 0, -1):
+            if conftest := self.modules.get((*folder[:depth], "conftest")):
+                scopes.append(conftest.scope)
+        for scope in scopes:
+            values = [binding.value for binding in scope.bindings.get(name, [])]
             functions = [v for v in values if isinstance(v, Scope) and v is not function]
             if found := [f for f in functions if "fixture" in map(last_name, f.decorators)]:
                 return found
@@ -117,7 +127,7 @@ class Project:
         """Files that import an SDK, directly or not, and the files that those import."""
         imports = self._imports
         importers: dict[Module, set[Module]] = defaultdict(set)
-        pending = []
+        direct = set()
         for module in modules:
             for imported in module.imports:
                 if location := self.locate(imported):
@@ -126,10 +136,15 @@ class Project:
                         imports[module].add(target)
                         importers[target].add(module)
                 elif "mcp" in f"{imported.source}.{imported.name}".lower():
-                    pending.append(module)
-        near = set(pending)
-        while pending:
-            found = importers[pending.pop()] - near
-            near |= found
-            pending += found
+                    direct.add(module)
+        near = _reachable(direct, importers)
         return near.union(*(imports[module] for module in near))
+
+
+def _reachable(start: set[Module], links: dict[Module, set[Module]]) -> set[Module]:
+    found, pending = set(start), list(start)
+    while pending:
+        further = links.get(pending.pop(), set()) - found
+        found |= further
+        pending += further
+    return found

@@ -46,9 +46,11 @@ class Report:
     @property
     def exit_code(self) -> int:
         """0 is clean, 1 is findings, and 2 is that something could not be checked."""
+        if self.skipped:
+            return 2
         order = list(SEVERITIES)
         counted = order[: order.index(self.fail_on) + 1]
-        return 2 if self.skipped else int(any(f.severity in counted for f in self.findings))
+        return 1 if any(finding.severity in counted for finding in self.findings) else 0
 
     def groups(self) -> list[list[Finding]]:
         """The findings that share their advice, worst first."""

@@ -19,10 +19,15 @@ FILE_NAME = re.compile(
     r"pyproject\.toml|setup\.(py|cfg)|pipfile|.*requirements.*\.(txt|in)", re.IGNORECASE
 )
 SCRIPT_BLOCK = re.compile(r"(?m)^# /// script\s*$[\s\S]*?^# ///\s*$")
+# The start of a named list, in TOML or Python: `dependencies = [` or `"dev": [`.
 ARRAY = re.compile(r"""["']?([\w.-]+)["']?\s*(?::\s*[\w\[\]]+\s*=|[=:])\s*\[""")
+# Inside such a list: a string in either kind of quotes, a comment, or a bracket.
 TOKEN = re.compile(r""""((?:\\.|[^"\\\n])*)"|'([^'\n]*)'|#.*|[\[\]]""")
+# A TOML table's header. The group is its name.
 HEADER = re.compile(r"(?m)^[ \t]*\[+([\w.\"' -]+)\]+[ \t]*(?:#.*)?\r?$")
+# A line of a requirements file, less its comment or its closing backslash.
 LINE = re.compile(r"(?m)^\ufeff?[ \t]*([A-Za-z][^#\r\n\\]*?)[ \t]*(?:#.*|\\)?\r?$")
+# `mcp = "^1.2"` or `mcp = {version = "^1.2"}`. The groups are the name and the version.
 KEYED = re.compile(r"""(?m)^([\w.-]+)\s*=\s*(?:\{.*?version\s*=\s*)?["']([^"'\n]*)["']""")
 HOLDS_REQUIREMENTS = re.compile(r"dependenc|require|extras|^deps$", re.IGNORECASE)
 KEYED_TABLE = re.compile(r"tool\.poetry\..*dependencies|(dev-)?packages")  # Poetry's and Pipenv's.
@@ -40,15 +45,29 @@ class Declared:
 def declared_in(name: str, text: str) -> list[Declared]:
     """The requirements in a file of this name. In a script, those of its `# /// script` block."""
     if not FILE_NAME.fullmatch(name):
-        block = SCRIPT_BLOCK.search(text)
-        bare = re.sub(r"(?m)^#", " ", block[0]) if block else ""
-        return list(_in_arrays(" " * (block.start() if block else 0) + bare))
+        return _in_script_block(text)
     if name.lower() == "pipfile":
         return list(_in_tables(text))
     if name.lower().endswith((".toml", ".py")):
         return [*_in_arrays(text), *_in_tables(text)]
-    lines = [m for m in LINE.finditer(text) if not name.endswith(".cfg") or m[0][0] in " \t"]
-    return [found for line in lines if (found := _parse(line[1], *line.span(1)))]
+    return list(_in_lines(text, only_indented=name.endswith(".cfg")))
+
+
+def _in_script_block(text: str) -> list[Declared]:
+    block = SCRIPT_BLOCK.search(text)
+    if block is None:
+        return []
+    # Spaces replace what is not TOML, so that offsets stay those of the whole file.
+    toml = " " * block.start() + re.sub(r"(?m)^#", " ", block[0])
+    return list(_in_arrays(toml))
+
+
+def _in_lines(text: str, *, only_indented: bool) -> Iterator[Declared]:
+    for line in LINE.finditer(text):
+        if only_indented and not line[0].startswith((" ", "\t")):
+            continue
+        if found := _parse(line[1], *line.span(1)):
+            yield found
 
 
 def _in_arrays(text: str) -> Iterator[Declared]:
@@ -58,10 +77,13 @@ def _in_arrays(text: str) -> Iterator[Declared]:
             continue
         depth = 1
         for token in TOKEN.finditer(text, array.end()):
-            depth += {"[": 1, "]": -1}.get(token[0], 0)
+            if token[0] == "[":
+                depth += 1
+            elif token[0] == "]":
+                depth -= 1
             if depth == 0:
                 break
-            if token.lastindex:
+            if token.lastindex:  # A string.
                 value = token[token.lastindex].replace('\\"', '"')
                 if found := _parse(value, *token.span(token.lastindex)):
                     yield found
@@ -74,7 +96,8 @@ def _in_tables(text: str) -> Iterator[Declared]:
 
 
 def _table_at(text: str, offset: int) -> str:
-    return "".join(HEADER.findall(text, 0, offset)[-1:])
+    headers: list[str] = HEADER.findall(text, 0, offset)
+    return headers[-1] if headers else ""
 
 
 def _parse(text: str, start: int, end: int) -> Declared | None:
@@ -127,12 +150,17 @@ class Requirements:
         return self._declared(name, self.texts[path])
 
     def names_for(self, module: facts.Module) -> set[str]:
-        found = [self.declared(file) for file in self.files_for(Path(*module.folder))]
-        found.append(declared_in("script", module.source.text))
-        declared = [each for in_file in found for each in in_file]
-        parsed = [each.requirement for each in declared if each.requirement]
-        extras = {f"{each.name.lower()}[{extra}]" for each in parsed for extra in each.extras}
-        return {each.name for each in declared} | extras
+        """The packages that are declared for a file, and each `package[extra]`."""
+        declared = declared_in("script", module.source.text)
+        for file in self.files_for(Path(*module.folder)):
+            declared += self.declared(file)
+        names = set()
+        for each in declared:
+            names.add(each.name)
+            if each.requirement:
+                package = each.requirement.name.lower()
+                names.update(f"{package}[{extra}]" for extra in each.requirement.extras)
+        return names
 
 
 def find_dropped_packages(project: Project, requirements: Requirements) -> Iterator[Use]:

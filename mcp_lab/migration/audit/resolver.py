@@ -11,6 +11,7 @@ from mcp_lab.migration.audit import api
 from mcp_lab.migration.audit.api import Role
 from mcp_lab.migration.audit.facts import (
     Attribute,
+    Binding,
     Call,
     Either,
     Expr,
@@ -24,7 +25,7 @@ from mcp_lab.migration.audit.facts import (
     last_name,
 )
 from mcp_lab.migration.audit.memo import Memo
-from mcp_lab.migration.audit.project import Project
+from mcp_lab.migration.audit.project import Location, Project
 from mcp_lab.migration.audit.values import (
     FOREIGN,
     UNKNOWN,
@@ -97,8 +98,9 @@ class Resolver:
 
         def find() -> list[Value]:
             found: list[Value] = [cls]
-            for base in (value for written in cls.bases for value in self.values(written)):
-                found += self.lineage(base) if isinstance(base, Scope) else [base]
+            for written in cls.bases:
+                for base in self.values(written):
+                    found += self.lineage(base) if isinstance(base, Scope) else [base]
             return list(dict.fromkeys(found))
 
         return self.once((cls, "lineage"), [cls], find)
@@ -112,42 +114,52 @@ class Resolver:
         if function.name == "__init__" and function.parent:
             owner = function.parent.name
             names += [owner, *(cls.name for cls in self.project.subclasses.get(owner, []))]
-        return [call for name in names for call in self._calls_named(name).get(function, [])]
+        found: list[Call] = []
+        for name in names:
+            found += self._calls_named(name).get(function, [])
+        return found
 
     # Names
 
     def _name(self, name: Name) -> Values:
-        scope: Scope | None = name.scope.outer.get(name.id, name.scope)
-        while scope:
-            if name.id in scope.bindings and (scope is name.scope or scope.kind != "class"):
-                time = name.time if scope is name.scope else None
-                return self._variable(scope, name.id, time) or guess(name.id)
-            scope = scope.parent
-        return self._starred(name.scope.module, name.id) or guess(name.id)
+        owner = name.scope.owner_of(name.id)
+        if owner is None:
+            found = self._starred(name.scope.module, name.id)
+        elif owner is name.scope:
+            found = self._variable(owner, name.id, name.time)
+        else:
+            found = self._variable(owner, name.id)
+        return found or guess(name.id)
 
-    def _variable(self, scope: Scope, name: str, time: int | None = None) -> Values:
-        """What a variable holds at a point in its own scope or, with no time, at any point."""
+    def _variable(self, scope: Scope, name: str, time: int = 0) -> Values:
+        """What a variable holds at a time in its own scope or, with no time, at any time."""
         bindings = scope.bindings.get(name, [])
-        count = 0 if time is None else bisect_right(bindings, time, key=lambda b: b.time)
+        earlier_count = (
+            bisect_right(bindings, time, key=lambda binding: binding.time) if time else 0
+        )
 
         def find() -> Values:
-            live = []
-            for index in reversed(range(count or len(bindings))):
-                binding = bindings[index]
-                live.append(binding.value)
-                if count and time and binding.block and time <= binding.block.end:
-                    break
+            if earlier_count:
+                live = _still_in_effect(bindings, earlier_count, time)
+            else:
+                live = bindings[::-1]
             declared = self.values(InstanceOf(scope.declared.get(name)))
-            return declared | union([self.values(value) for value in live])
+            return declared | union([self.values(binding.value) for binding in live])
 
-        hidden = bool(count and time and (block := bindings[count - 1].block) and time <= block.end)
-        return self.once((scope, name, count, hidden), UNKNOWN, find)
+        # Reads that follow the same binding share one answer, inside its block and outside it.
+        only_latest = earlier_count > 0 and bindings[earlier_count - 1].hides_earlier_at(time)
+        return self.once((scope, name, earlier_count, only_latest), UNKNOWN, find)
 
     def _starred(self, module: Module, name: str) -> Values:
+        """What `from x import *` may have brought in under this name."""
+
         def find() -> Values:
-            found = [Imported(module, star.level, star.source, name) for star in module.stars]
-            known = name in api.EXPORTED
-            return union(self.values(i) for i in found if known or self.project.locate(i))
+            found = []
+            for star in module.stars:
+                imported = Imported(module, star.level, star.source, name)
+                if name in api.EXPORTED or self.project.locate(imported):
+                    found.append(self.values(imported))
+            return union(found)
 
         return self.once((module, name), UNKNOWN, find) if module.stars else UNKNOWN
 
@@ -188,25 +200,30 @@ class Resolver:
             return declared
         if is_handler:
             return frozenset({SdkObject(Role.CONTEXT)})
-        position = function.positional.index(name) if name in function.positional else None
-        passed = [self._result(fixture) for fixture in self.project.fixtures(function, name)]
-        for call in self.callers(function):
-            for argument in call.arguments:
-                if argument.key in (name, position):
-                    values = self.values(argument.value)
-                    # What a test passes is usually a stand-in, and says nothing.
-                    stand_in = call.scope.module.is_test and not function.module.is_test
-                    passed.append(frozenset(filter(is_sdk, values)) if stand_in else values)
-        if found := union(passed):
-            return found
+        if passed := self._passed_for(parameter):
+            return passed
         if guess(name) and FOREIGN & union(map(self.values, function.decorators)):
             return FOREIGN  # Such as @click.pass_context or @bot.command().
         return guess(name)
 
+    def _passed_for(self, parameter: Parameter) -> Values:
+        """What the function's callers, and pytest, pass for a parameter."""
+        function, name = parameter.function, parameter.name
+        position = function.positional.index(name) if name in function.positional else None
+        passed = [self._result(fixture) for fixture in self.project.fixtures(function, name)]
+        for call in self.callers(function):
+            # What a test passes is usually a mock, and says nothing.
+            is_from_a_test = call.scope.module.is_test and not function.module.is_test
+            for argument in call.arguments:
+                if argument.key in (name, position):
+                    values = self.values(argument.value)
+                    passed.append(frozenset(filter(is_sdk, values)) if is_from_a_test else values)
+        return union(passed)
+
     def _is_handler(self, function: Scope) -> bool:
         """Whether an MCP server calls this function as a tool, resource or prompt."""
-        registrars = [d.function if isinstance(d, Call) else d for d in function.decorators]
-        for registrar in registrars:
+        for decorator in function.decorators:
+            registrar = decorator.function if isinstance(decorator, Call) else decorator
             if isinstance(registrar, Attribute) and registrar.name in api.HANDLER_DECORATORS:
                 holders = self.values(registrar.of)
                 if any(Role.SERVER in self.roles(holder) for holder in holders):
@@ -223,6 +240,8 @@ class Resolver:
         return [value.role] if isinstance(value, SdkObject) else []
 
     def _calls_named(self, name: str) -> dict[Scope, list[Call]]:
+        """The calls that are written with this name, by the function that each one reaches."""
+
         def find() -> dict[Scope, list[Call]]:
             found = defaultdict(list)
             for call in self.project.calls.get(name, []):
@@ -247,23 +266,27 @@ class Resolver:
             case SdkObject(role):
                 if name not in api.CALLED_MEMBERS and (role, name) in api.MEMBERS:
                     return member(holder, name)
-                known = name in api.METHODS.get(role, {}) or name in api.OTHER_MEMBERS
-                known = known or (role, name) in api.RESULTS
-                return frozenset({SdkMember(holder, name)}) if known else UNKNOWN
+                is_known = (
+                    name in api.METHODS.get(role, {})
+                    or name in api.OTHER_MEMBERS
+                    or (role, name) in api.RESULTS
+                )
+                return frozenset({SdkMember(holder, name)}) if is_known else UNKNOWN
             case SdkName(owner):
-                keeps_owner = owner in api.PROVIDERS or (owner in api.CLASSES and "from_" in name)
-                keeps_owner = keeps_owner or (owner in MODELS and "model_validate" in name)
-                return frozenset({holder if keeps_owner else SdkName(name, holder.path)})
+                # `request_ctx.get`, `FastMCP.from_openapi` and `Tool.model_validate` each give
+                # what calling their owner would.
+                stands_for_owner = (
+                    owner in api.PROVIDERS
+                    or (owner in api.CLASSES and "from_" in name)
+                    or (owner in MODELS and "model_validate" in name)
+                )
+                return frozenset({holder if stands_for_owner else SdkName(name, holder.path)})
             case Message(kind):
-                return frozenset(map(Message, MODELS.get(kind, {}).get(FIELDS.get(name, name), [])))
+                field = FIELDS.get(name, name)
+                kinds = MODELS.get(kind, {}).get(field, [])
+                return frozenset(map(Message, kinds))
             case Package(location):
-                module = self.project.modules.get(location)
-                found = UNKNOWN
-                if module:
-                    found = self._variable(module.scope, name) or self._starred(module, name)
-                if not found and (*location, name) in self.project.locations:
-                    return frozenset({Package((*location, name))})
-                return found
+                return self._in_package(location, name)
             case Instance(cls, inherited_only):
                 return self._member(cls, name, inherited_only)
             case Scope(kind="class"):
@@ -272,10 +295,22 @@ class Resolver:
                 return FOREIGN
         return UNKNOWN
 
+    def _in_package(self, location: Location, name: str) -> Values:
+        """A module's variable or, failing that, its submodule."""
+        if module := self.project.modules.get(location):
+            found = self._variable(module.scope, name) or self._starred(module, name)
+            if found:
+                return found
+        if (*location, name) in self.project.locations:
+            return frozenset({Package((*location, name))})
+        return UNKNOWN
+
     def _member(self, cls: Scope, name: str, inherited_only: bool = False) -> Values:
         def find() -> Values:
             found: list[Values] = []
-            for owner in self.lineage(cls)[inherited_only:]:
+            lineage = self.lineage(cls)
+            owners = lineage[1:] if inherited_only else lineage
+            for owner in owners:
                 inherited = union(
                     self._get(sdk, name) for sdk in self._instance(owner) if is_sdk(sdk)
                 )
@@ -293,6 +328,7 @@ class Resolver:
         return self.once((cls, name, inherited_only), UNKNOWN, find)
 
     def _read(self, found: Value) -> Values:
+        """What reading a class's member gives: for a property, its result."""
         if isinstance(found, Scope) and found.kind == "function":
             decorators = set(map(last_name, found.decorators))
             if "setter" in decorators:
@@ -305,20 +341,24 @@ class Resolver:
         if name not in cls.declared:
             return UNKNOWN
         keys = (name, list(cls.declared).index(name))
-        calls = self._calls_named(cls.name).get(cls, [])
-        passed = union(self.values(a.value) for c in calls for a in c.arguments if a.key in keys)
-        return frozenset(filter(is_sdk, passed))
+        passed = []
+        for call in self._calls_named(cls.name).get(cls, []):
+            passed += [self.values(each.value) for each in call.arguments if each.key in keys]
+        return frozenset(filter(is_sdk, union(passed)))
 
     def _stores_named(self, name: str) -> dict[Scope, list[Expr]]:
+        """What is assigned to `something.name` from outside, by the class of `something`."""
+
         def find() -> dict[Scope, list[Expr]]:
             found = defaultdict(list)
             for target, value in self.project.stores.get(name, []):
-                if target.of and not _in_test(target.of):
-                    for holder in self.values(target.of):
-                        if isinstance(holder, Instance | Scope):
-                            found[holder.of if isinstance(holder, Instance) else holder].append(
-                                value
-                            )
+                if not target.of or _in_test(target.of):
+                    continue
+                for holder in self.values(target.of):
+                    if isinstance(holder, Instance):
+                        found[holder.of].append(value)
+                    elif isinstance(holder, Scope):
+                        found[holder].append(value)
             return found
 
         return self.once(("stores", name), {}, find)
@@ -368,6 +408,16 @@ class Resolver:
             return declared | union([self.values(result) for result in function.results])
 
         return self.once((function, "result"), UNKNOWN, find)
+
+
+def _still_in_effect(bindings: list[Binding], count: int, time: int) -> list[Binding]:
+    """Those of the first `count` bindings that no later one hides at `time`, latest first."""
+    found = []
+    for index in reversed(range(count)):
+        found.append(bindings[index])
+        if bindings[index].hides_earlier_at(time):
+            break
+    return found
 
 
 def _enclosing(scope: Scope | None) -> Iterator[Scope]:

@@ -42,6 +42,8 @@ def audit(
 
 
 def path_shower(relative_to: str | PathLike[str] | None) -> Callable[[Path], str]:
+    """A function that writes a path as the report shows it."""
+
     def shown(file: Path) -> str:
         if relative_to is not None and file.absolute().is_relative_to(Path(relative_to).absolute()):
             return file.absolute().relative_to(Path(relative_to).absolute()).as_posix()
@@ -63,14 +65,15 @@ def report_on(
     for use, finding in findings_in(analysis, shown):
         if is_ignored(use, finding.rule):
             ignored += 1
-        elif not (isinstance(use, Mark) and (use.module, use.about) in reported):
-            findings.append(finding)
-            if not is_only_for_1x(use.rule):
-                reported.add((use.module, use.rule))  # Its mark would say the same again.
+            continue
+        if isinstance(use, Mark) and (use.module, use.about) in reported:
+            continue  # The mark would say the same again.
+        findings.append(finding)
+        if not is_only_for_1x(use.rule):
+            reported.add((use.module, use.rule))
     findings.sort(key=_worst_first)
-    skipped = sorted(
-        (Skipped(shown(Path(s.path)), s.reason) for s in skipped), key=lambda s: s.path
-    )
+    skipped = [Skipped(shown(Path(each.path)), each.reason) for each in skipped]
+    skipped.sort(key=lambda each: each.path)
     return Report(findings, skipped, len(analysis.modules), ignored, fail_on)
 
 

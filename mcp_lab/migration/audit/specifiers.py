@@ -9,6 +9,7 @@ from packaging.version import Version
 def allowed(written: str) -> SpecifierSet:
     """What cannot be understood allows every version."""
     written = written.strip()
+    # Poetry's ^1.2, ~1.2 and 1.2.*.
     if short := re.fullmatch(r"([\^~]?)(\d+)(?:\.(\d+))?[\w.*]*", written):
         sign, major, minor = short.groups("0")
         if sign == "^" and major != "0":
@@ -25,6 +26,7 @@ def allowed(written: str) -> SpecifierSet:
 
 def reaches(versions: SpecifierSet, floor: str) -> bool:
     """Whether some version at or above `floor` is allowed."""
+    # A range begins at a version that it names or, after `>`, just above one.
     named = [
         Version(each.version.removesuffix(".*")) for each in versions if each.operator != "==="
     ]

@@ -43,6 +43,10 @@ def read_module(path: Path, source: Source, root: ast.Module | None = None) -> M
     return module
 
 
+def _imports_from_mcp(node: ast.stmt) -> bool:
+    return isinstance(node, ast.ImportFrom) and "mcp" in (node.module or "")
+
+
 class _Reader(ExpressionReader):
     def __init__(self, module: Module) -> None:
         super().__init__(module)
@@ -62,7 +66,8 @@ class _Reader(ExpressionReader):
     def statement(self, node: ast.stmt) -> None:
         match node:
             case ast.Expr():
-                if isinstance(value := self.read(node.value), Call):
+                value = self.read(node.value)
+                if isinstance(value, Call):
                     value.discarded = True
             case ast.Assign():
                 self.assignment(node.targets, node.value)
@@ -199,10 +204,7 @@ class _Reader(ExpressionReader):
             elif arm == 0:
                 handling = " ".join(map(ast.unparse, choice.handlers))
                 if CATCHES_IMPORT.search(handling) and not re.search(r"raise|exit\(", handling):
-                    return not any(
-                        isinstance(each, ast.ImportFrom) and "mcp" in (each.module or "")
-                        for each in choice.body
-                    )
+                    return not any(map(_imports_from_mcp, choice.body))
         return False
 
     def sdk_import(self, source: str, names: tuple[str, ...], node: ast.stmt) -> None:

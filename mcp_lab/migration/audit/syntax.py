@@ -27,7 +27,7 @@ BARE_EXCEPT_LIST = re.compile(rb"^[ \t]*except\b[ \t]*\*?([^:\n]*,[^:\n]*):", re
 LEADING_STAR = re.compile(rb"[(\[{]\s*(\*\*?)")
 STRUCTURE = re.compile(rb"[()\[\]{},]|\bfor\b")
 
-Edit = tuple[int, int, bytes]
+Edit = tuple[int, int, bytes]  # The start and end of a span, and what replaces it.
 
 
 class Outline:

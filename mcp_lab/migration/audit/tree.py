@@ -10,7 +10,6 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from mcp_lab.migration.audit import facts
-from mcp_lab.migration.audit.answers import name_of
 from mcp_lab.migration.audit.api import Role
 from mcp_lab.migration.audit.expressions import either, position
 from mcp_lab.migration.audit.facts import Expr, Module, Scope, last_name
@@ -112,23 +111,30 @@ class Tree:
         if isinstance(node, ast.Attribute):
             return [value for target, value in pairs if ast.unparse(target) == ast.unparse(node)]
         owner = self.owner(node)
-        return [v for t, v in pairs if isinstance(t, ast.Name) and self.owner(t) is owner]
+        return [
+            value
+            for target, value in pairs
+            if isinstance(target, ast.Name) and self.owner(target) is owner
+        ]
 
     def sources(self, node: ast.expr) -> list[ast.expr]:
+        """What is assigned to `node` or, if nothing is, the node itself."""
         return self.assigned(node) or [node]
 
     @cached_property
     def _assignments(self) -> dict[str, list[tuple[ast.expr, ast.expr]]]:
-        pairs: list[tuple[ast.expr | None, ast.expr | None]] = [
-            *((target, node.value) for node in self.all(ast.Assign) for target in node.targets),
-            *((node.target, node.value) for node in self.all(ast.AnnAssign)),
-            *((node.target, node.value) for node in self.all(ast.NamedExpr)),
-            *((node.optional_vars, node.context_expr) for node in self.all(ast.withitem)),
-        ]
+        """Each target with its value, by the target's last name."""
+        pairs: list[tuple[ast.expr | None, ast.expr | None]] = []
+        for assignment in self.all(ast.Assign):
+            pairs += [(target, assignment.value) for target in assignment.targets]
+        pairs += [(node.target, node.value) for node in self.all(ast.AnnAssign)]
+        pairs += [(node.target, node.value) for node in self.all(ast.NamedExpr)]
+        pairs += [(node.optional_vars, node.context_expr) for node in self.all(ast.withitem)]
         found = defaultdict(list)
         for target, value in pairs:
             if isinstance(target, ast.Tuple) and isinstance(value, ast.Tuple):
                 if len(target.elts) == len(value.elts):
+                    # The loop goes on to these.
                     pairs += zip(target.elts, value.elts, strict=True)
             elif target and value:
                 found[name_of(target)].append((target, value))
@@ -153,11 +159,7 @@ class Tree:
         return self.owner_at(name, name.id)
 
     def owner_at(self, node: ast.AST, name: str) -> Scope | None:
-        start = self.scope_of(node)
-        scope: Scope | None = start.outer.get(name, start)
-        while scope and not (name in scope.bindings and (scope is start or scope.kind != "class")):
-            scope = scope.parent
-        return scope
+        return self.scope_of(node).owner_of(name)
 
     def values(self, node: ast.expr) -> Values:
         try:
@@ -205,17 +207,19 @@ class Tree:
                 found |= self.bases(value.of)
         if isinstance(node, ast.Attribute) and node.attr == "settings":
             return {"Settings"} if "MCPServer" in self.classes(node.value) else set()
-        for source in [] if found else self.sources(node):
-            if isinstance(source, ast.Call):
-                found |= self.names(source.func)
+        if not found:
+            for source in self.sources(node):
+                if isinstance(source, ast.Call):
+                    found |= self.names(source.func)
         return found
 
     def callee(self, call: ast.Call) -> set[str]:
         """What of the SDK is called: "function", "Class" or "Class.method"."""
         found = self.names(call.func)
         for value in self.values(call.func):
-            is_class = isinstance(value, Scope) and value.kind == "class"
-            if isinstance(value, Scope) and is_class and not self.resolver.constructor(value):
+            if not isinstance(value, Scope) or value.kind != "class":
+                continue
+            if not self.resolver.constructor(value):
                 found |= self.bases(value)
         if isinstance(call.func, ast.Attribute):
             method = "" if call.func.attr == "__init__" else f".{call.func.attr}"
@@ -231,26 +235,49 @@ class Tree:
         """The person's functions that this may name. A class stands for its `__init__`."""
         found = []
         for value in self.values(node):
-            if isinstance(value, Scope):
-                scope = self.resolver.constructor(value) if value.kind == "class" else value
-                tree = self.trees[(scope or value).module]
-                if scope and scope.position in tree._definitions:
-                    found.append((tree, tree._definitions[scope.position]))
+            if not isinstance(value, Scope):
+                continue
+            scope = self.resolver.constructor(value) if value.kind == "class" else value
+            if scope is None:
+                continue
+            tree = self.trees[scope.module]
+            if scope.position in tree._definitions:
+                found.append((tree, tree._definitions[scope.position]))
         return sorted(found, key=lambda each: (each[0].module.path, each[1].lineno))
 
     @cached_property
     def _definitions(self) -> dict[facts.Position, Function]:
         return {position(function): function for function in self.functions}
 
+    def calls_to(self, function: Function) -> Iterator[tuple[Tree, ast.Call]]:
+        """The project's calls of one of this file's functions."""
+        scope = self.scope_inside(function)
+        if scope is None:
+            return
+        for caller in self.resolver.callers(scope):
+            home = self.trees[caller.scope.module]
+            if call := home.node_of(caller):
+                yield home, call
+
     def dotted(self, node: ast.expr) -> str:
         """`sqlite3.connect`, however it was imported. "" for what was not imported."""
         if isinstance(node, ast.Attribute):
-            return f"{base}.{node.attr}" if (base := self.dotted(node.value)) else ""
+            base = self.dotted(node.value)
+            return f"{base}.{node.attr}" if base else ""
         if isinstance(node, ast.Name) and (scope := self.owner(node)):
             for binding in scope.bindings[node.id]:
-                if isinstance(found := binding.value, facts.Imported) and not found.level:
+                found = binding.value
+                if isinstance(found, facts.Imported) and not found.level:
                     return f"{found.source}.{found.name or ''}".rstrip(".")
         return ""
+
+
+def name_of(node: ast.expr) -> str:
+    """`c` for `c` and for `a.b.c`, and "" for any other expression."""
+    match node:
+        case ast.Name(name) | ast.Attribute(_, name):
+            return name
+    return ""
 
 
 def own_nodes(function: Function) -> Iterator[ast.AST]:

@@ -138,11 +138,12 @@ def _keyword_uses(
 
 def _options(expression: Expr, module: Module, resolver: Resolver) -> list[Options]:
     """The dicts behind `**expression`. If it cannot be traced, this file's dicts of callbacks."""
-    return [value for value in resolver.values(expression) if isinstance(value, Options)] or [
-        options
-        for options in module.options
-        if any(str(argument.key).endswith("_callback") for argument in options.arguments)
-    ]
+    traced = [value for value in resolver.values(expression) if isinstance(value, Options)]
+    return traced or [options for options in module.options if _has_callback(options)]
+
+
+def _has_callback(options: Options) -> bool:
+    return any(str(argument.key).endswith("_callback") for argument in options.arguments)
 
 
 def _guess_holds(call: Call, resolver: Resolver) -> bool:
@@ -159,15 +160,16 @@ def _by_name_alone(call: Call, resolver: Resolver) -> str | None:
     name, receiver = call.function.name, call.function.of
     if name in COMMON_NAMES or call.scope.module not in resolver.project.near_mcp:
         return None
-    if not all(map(is_guess, resolver.values(receiver))) or not isinstance(
-        receiver, Name | Attribute | Call
-    ):
+    if not all(map(is_guess, resolver.values(receiver))):
+        return None
+    if not isinstance(receiver, Name | Attribute | Call):
         return None
     if not re.search(RECEIVERS.get(name, ""), last_name(receiver).lower()):
         return None
     if name == "create_message" and not any(a.key in ("max_tokens", "**") for a in call.arguments):
         return None
-    for role in (Role.SESSION, Role.CLIENT) if call.awaited else (Role.SESSION, Role.SERVER):
+    # A client's `subscribe_resource` is awaited, and a server's is a decorator.
+    for role in (Role.SESSION, Role.CLIENT if call.awaited else Role.SERVER):
         if rule := _method_rule(call, SdkObject(role), name, resolver):
             return rule
     return None

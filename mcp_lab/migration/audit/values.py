@@ -87,13 +87,23 @@ def guess(name: str) -> Values:
 
 def member(of: SdkObject, name: str) -> Values:
     role = MEMBERS[of.role, name]
-    low_level = "Server" if name in ("_mcp_server", "_lowlevel_server") else ""
-    return frozenset({SdkObject(role, of.guessed, of.cls if of.cls == "fastmcp" else low_level)})
+    cls = ""
+    if of.cls == "fastmcp":
+        cls = "fastmcp"
+    elif name in ("_mcp_server", "_lowlevel_server"):
+        cls = "Server"
+    return frozenset({SdkObject(role, of.guessed, cls)})
 
 
 def instance(of: SdkName, role: Role) -> Values:
-    cls = "MCPServer" if of.name == "FastMCP" else of.name if of.name in CLASSES else ""
-    return frozenset({SdkObject(role, cls=cls if of.is_official else "fastmcp")})
+    cls = ""
+    if not of.is_official:
+        cls = "fastmcp"
+    elif of.name == "FastMCP":
+        cls = "MCPServer"
+    elif of.name in CLASSES:
+        cls = of.name
+    return frozenset({SdkObject(role, cls=cls)})
 
 
 def is_guess(value: Value) -> bool:

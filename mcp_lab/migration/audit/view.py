@@ -31,7 +31,8 @@ def finding_lines(report: Report) -> list[str]:
         else:
             for finding in group:
                 lines.append(f"    {finding.path}:{finding.place}  {finding.code}")
-                lines += [f"      {finding.note}"] if finding.note else []
+                if finding.note:
+                    lines.append(f"      {finding.note}")
         lines += [*_wrapped(f"Instead: {first.replacement}"), f"  Lesson: {first.lesson}", ""]
     if report.skipped:
         lines.append("COULD NOT CHECK")
@@ -68,14 +69,16 @@ def _by_file(group: list[Finding]) -> Iterator[str]:
     for finding in group:
         places[finding.path].append(finding.place)
     for path, found in list(places.items())[:LOGGING_FILES_SHOWN]:
-        more = len(found) - LOGGING_LINES_SHOWN
-        yield f"{path}:{', '.join(found[:LOGGING_LINES_SHOWN])}" + (
-            f" and {more} more" * (more > 0)
-        )
-    if (more := len(places) - LOGGING_FILES_SHOWN) > 0:
-        yield f"and {count(more, 'more file')}; `--format json` lists every use"
-    if idle := sum(bool(finding.note) for finding in group):
-        yield f"Never awaited, so doing nothing today either: {count(idle, 'call')}."
+        line = f"{path}:{', '.join(found[:LOGGING_LINES_SHOWN])}"
+        if len(found) > LOGGING_LINES_SHOWN:
+            line += f" and {len(found) - LOGGING_LINES_SHOWN} more"
+        yield line
+    if len(places) > LOGGING_FILES_SHOWN:
+        more_files = count(len(places) - LOGGING_FILES_SHOWN, "more file")
+        yield f"and {more_files}; `--format json` lists every use"
+    not_awaited = [finding for finding in group if finding.note]
+    if not_awaited:
+        yield f"Never awaited, so doing nothing today either: {count(len(not_awaited), 'call')}."
 
 
 def _summary(report: Report) -> str:
@@ -83,6 +86,9 @@ def _summary(report: Report) -> str:
     counts = Counter(finding.severity for finding in report.findings)
     kinds = ", ".join(f"{number:,} {severity}" for severity, number in counts.items())
     found = f"{count(len(report.findings), 'finding')} ({kinds})" if counts else "no findings"
-    unchecked = f" Could not check {count(len(report.skipped), 'path')}." * bool(report.skipped)
-    ignored = f" Comments turn off {count(report.ignored, 'finding')}." * bool(report.ignored)
-    return f"{checked}: {found}.{ignored}{unchecked}"
+    sentences = [f"{checked}: {found}."]
+    if report.ignored:
+        sentences.append(f"Comments turn off {count(report.ignored, 'finding')}.")
+    if report.skipped:
+        sentences.append(f"Could not check {count(len(report.skipped), 'path')}.")
+    return " ".join(sentences)

@@ -22,14 +22,19 @@ def _read_table() -> dict[str, Any]:
     return table
 
 
+def _kinds_by_field(fields: list[str]) -> dict[str, list[str]]:
+    """A protocol type's fields, each with the protocol types that it may hold."""
+    found = {}
+    for field in fields:
+        name, *kinds = field.split(":")  # Such as "tools:Tool".
+        found[name] = kinds
+    return found
+
+
 TABLE = _read_table()
 DERIVED: dict[str, Any] = TABLE["derived"]
 FIELDS: dict[str, str] = DERIVED["fields"]  # From camelCase to snake_case.
-# Each protocol type's fields, with the protocol types that a field may hold.
-MODELS: dict[str, dict[str, list[str]]] = {
-    model: {name: kinds for name, *kinds in (field.split(":") for field in fields)}
-    for model, fields in DERIVED["models"].items()
-}
+MODELS = {model: _kinds_by_field(fields) for model, fields in DERIVED["models"].items()}
 LESSON = "14_upgrading"
 
 
@@ -44,27 +49,27 @@ class Change:
 
 
 def _index(kind: str) -> dict[tuple[str, str], Change]:
-    return {
-        (owner, old): Change(
-            row["fix"].replace("$old", old),
-            row["new"].replace("$old", old) if "new" in row else None,
-        )
-        for row in TABLE[kind]
-        for owner in row.get("in", [""])
-        for old in row["old"]
-    }
+    """The rows of one kind, by owner and old name. A module has an empty owner."""
+    changes = {}
+    for row in TABLE[kind]:
+        for owner in row.get("in", [""]):
+            for old in row["old"]:
+                new = row["new"].replace("$old", old) if "new" in row else None
+                changes[owner, old] = Change(row["fix"].replace("$old", old), new)
+    return changes
 
 
-_MODULES, _IMPORTS = _index("module"), _index("import")
+_MODULES = _index("module")
+_IMPORTS = _index("import")
 
 
 def _members(kind: str) -> dict[tuple[str, str], Change]:
-    derived = {
-        (owner, name): _unlisted(name)
-        for owner, names in DERIVED[f"{kind}s"].items()
-        for name in names
-    }
-    return derived | _index(kind)
+    """Every member that is gone, with general advice where no row has better."""
+    changes = {}
+    for owner, names in DERIVED[f"{kind}s"].items():
+        for name in names:
+            changes[owner, name] = _unlisted(name)
+    return changes | _index(kind)
 
 
 def _unlisted(name: str) -> Change:
@@ -78,23 +83,32 @@ KEYWORDS = _members("keyword")  # By "Class", "Class.method" or "function", and 
 def removed(dotted: str) -> Change | None:
     """What became of a module, or of a name in one. `new` is a whole dotted path."""
     parts = dotted.split(".")
-    prefixes = [".".join(parts[:end]) for end in range(1, len(parts) + 1)]
-    if gone := next((each for each in prefixes if each in DERIVED["modules"]), None):
-        change = _MODULES.get(("", gone)) or _unlisted(gone)
-        if change.new is None:
-            return change
-        followed = change.new + dotted.removeprefix(gone)
-        further = removed(followed)
-        if further and further.new is None:
-            return further
-        return Change(change.fix, further.new if further else followed)
+    for end in range(1, len(parts) + 1):
+        prefix = ".".join(parts[:end])
+        if prefix in DERIVED["modules"]:
+            return _in_removed_module(dotted, prefix)
     module, _, name = dotted.rpartition(".")
     if name not in DERIVED["names"].get(module, []):
         owner = removed(module) if module else None  # `FastMCP.run` follows its class.
-        return Change(owner.fix, owner.new and f"{owner.new}.{name}") if owner else None
+        if owner and owner.new:
+            return Change(owner.fix, f"{owner.new}.{name}")
+        return owner
     if listed := _IMPORTS.get((module, name)):
         is_bare = listed.new and "." not in listed.new
         return Change(listed.fix, f"{module}.{listed.new}") if is_bare else listed
     if moved := DERIVED["moved"].get(dotted):
         return Change(f"Write `from {moved.rpartition('.')[0]} import {name}`.", moved)
     return _unlisted(dotted)
+
+
+def _in_removed_module(dotted: str, module: str) -> Change:
+    change = _MODULES.get(("", module)) or _unlisted(module)
+    if change.new is None:
+        return change
+    moved = change.new + dotted.removeprefix(module)
+    further = removed(moved)  # The name may have changed as well as its module.
+    if further is None:
+        return Change(change.fix, moved)
+    if further.new is None:
+        return further
+    return Change(change.fix, further.new)

@@ -93,3 +93,14 @@ def test_a_dropped_package_is_found_however_deep_the_import(expect_marked):
 @pytest.mark.parametrize(("declared", "mark"), [("mcp[cli]", ""), ("mcp", "#! sdk")])
 def test_an_extra_brings_dotenv(declared, mark, expect_marked):
     expect_marked({"requirements.txt": declared, "plugin.py": f"import dotenv  {mark}"})
+
+
+@pytest.mark.parametrize("opening", ["", "import os\n"])
+def test_a_parameter_is_followed_in_a_function_that_opens_the_file(opening, expect_marked):
+    code = """
+def is_partial(completion):
+    from mcp import types
+    completion = types.Completion(values=[])
+    return completion.hasMore  #! sdk
+"""
+    expect_marked({"server.py": opening + code})

@@ -4,7 +4,6 @@ import ast
 import re
 from collections.abc import Iterator
 
-from mcp_lab.migration.audit.answers import name_of
 from mcp_lab.migration.audit.facts import Module
 from mcp_lab.migration.audit.sdk import (
     clients,
@@ -15,7 +14,7 @@ from mcp_lab.migration.audit.sdk import (
     servers,
     signatures,
 )
-from mcp_lab.migration.audit.tree import Site, Trees
+from mcp_lab.migration.audit.tree import Site, Trees, name_of
 from mcp_lab.migration.changes import FIELDS, TABLE
 
 FINDERS = [*signatures.FINDERS, *fields.FINDERS, *low_level.FINDERS]
@@ -29,6 +28,7 @@ WORDS = {
     *("FastMCP", "MCPServer", "Server", "McpError", "Context", "types", "fastmcp"),
     *("lifespan", "stdin", "_tool_manager", "_resource_manager", "_prompt_manager"),
 }
+# Such as `MCP_V2`, `sdk_major` and `v1_sdk`.
 SDK_CHECK = re.compile(r"(mcp|sdk)_?(v?[12]\b|major|is_v?[12])|v[12]_(mcp|sdk)", re.IGNORECASE)
 
 
@@ -37,10 +37,10 @@ def find_sdk_changes(module: Module, trees: Trees) -> Iterator[Site]:
         return
     if module.sdk_imports or not WORDS.isdisjoint(re.findall(r"\w+", module.source.text)):
         for find in FINDERS:
-            yield from (site for site in find(trees[module]) if not _is_for_1x_only(site))
+            yield from (site for site in find(trees[module]) if not _is_behind_version_check(site))
 
 
-def _is_for_1x_only(site: Site) -> bool:
+def _is_behind_version_check(site: Site) -> bool:
     """Whether the code has first asked which SDK it is on."""
     for parent in site.tree.ancestors(site.node):
         if isinstance(parent, ast.If | ast.IfExp) and site.node not in ast.walk(parent.test):

@@ -1,29 +1,37 @@
 """What changed for a client: the HTTP transport, `httpx` and OAuth."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from mcp_lab.migration.audit.sdk import timeouts
-from mcp_lab.migration.audit.tree import Site, Tree, own_nodes
+from mcp_lab.migration.audit.tree import Site, Tree, keyword, own_nodes
 
 TRANSPORTS = {"streamable_http_client", "sse_client"}
 OLD_CODES = {408, 32600}
 
 
-def arguments(tree: Tree) -> Iterator[Site]:
+def httpx_objects(tree: Tree) -> Iterator[Site]:
+    """An `httpx` object that is passed to the SDK, or the SDK's that is passed to `httpx`."""
     for call in tree.all(ast.Call):
         for argument in call.keywords:
+            if argument.arg not in ("http_client", "auth"):
+                continue
             made = [v.func for v in tree.sources(argument.value) if isinstance(v, ast.Call)]
-            if argument.arg in ("http_client", "auth"):
-                if any(_is_httpx(tree, each) for each in made) and tree.callee(call) & TRANSPORTS:
-                    yield tree.site("sdk-httpx", argument)
-                elif _is_httpx(tree, call.func) and any(map(tree.sdk_names, made)):
-                    yield tree.site("sdk-httpx", call)
-            elif argument.arg == "callback_handler" and "OAuthClientProvider" in tree.callee(call):
-                for home, function in tree.definitions(argument.value):
-                    for node in own_nodes(function):
-                        if isinstance(node, ast.Return) and isinstance(node.value, ast.Tuple):
-                            yield home.site("sdk-oauth-callback", node)
+            if any(_is_httpx(tree, each) for each in made) and tree.callee(call) & TRANSPORTS:
+                yield tree.site("sdk-httpx", argument)
+            elif _is_httpx(tree, call.func) and any(map(tree.sdk_names, made)):
+                yield tree.site("sdk-httpx", call)
+
+
+def oauth_callbacks(tree: Tree) -> Iterator[Site]:
+    for call in tree.all(ast.Call):
+        callback = keyword(call, "callback_handler")
+        if not callback or "OAuthClientProvider" not in tree.callee(call):
+            continue
+        for home, function in tree.definitions(callback.value):
+            for node in own_nodes(function):
+                if isinstance(node, ast.Return) and isinstance(node.value, ast.Tuple):
+                    yield home.site("sdk-oauth-callback", node)
 
 
 def _is_httpx(tree: Tree, node: ast.expr) -> bool:
@@ -36,13 +44,12 @@ def streams(tree: Tree) -> Iterator[Site]:
             continue
         match tree.parents[node]:
             case ast.withitem(value) | ast.Assign(_, value):
-                inner = [each for source in tree.sources(value) for each in ast.walk(source)]
-                calls = [each for each in inner if isinstance(each, ast.Call)]
+                calls = _calls(tree.sources(value))
                 if any("streamable_http_client" in tree.names(call.func) for call in calls):
                     yield tree.site("sdk-streams", node)
 
 
-def failures(tree: Tree) -> Iterator[Site]:
+def except_clauses(tree: Tree) -> Iterator[Site]:
     blocks: list[ast.Try | ast.TryStar] = [*tree.all(ast.Try), *tree.all(ast.TryStar)]
     for block in blocks:
         for handler in block.handlers:
@@ -58,7 +65,7 @@ def failures(tree: Tree) -> Iterator[Site]:
                             yield tree.site("sdk-error-code", code)
 
 
-def _calls(body: list[ast.stmt]) -> list[ast.Call]:
+def _calls(body: Sequence[ast.AST]) -> list[ast.Call]:
     return [node for each in body for node in ast.walk(each) if isinstance(node, ast.Call)]
 
 
@@ -72,4 +79,4 @@ def _is_old(code: ast.expr) -> bool:
     return is_number or ast.unparse(code).endswith("codes.REQUEST_TIMEOUT")
 
 
-FINDERS = [arguments, streams, failures, *timeouts.FINDERS]
+FINDERS = [httpx_objects, oauth_callbacks, streams, except_clauses, *timeouts.FINDERS]

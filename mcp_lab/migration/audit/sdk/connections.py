@@ -3,8 +3,7 @@
 import ast
 from collections.abc import Iterator
 
-from mcp_lab.migration.audit.answers import name_of
-from mcp_lab.migration.audit.tree import Site, Tree, keyword
+from mcp_lab.migration.audit.tree import Site, Tree, keyword, name_of
 
 SERVERS = {"MCPServer", "Server"}
 RULE_BY_KEYWORD = {

@@ -4,9 +4,8 @@ import ast
 from collections.abc import Iterator
 from functools import cache
 
-from mcp_lab.migration.audit.answers import name_of
 from mcp_lab.migration.audit.facts import Scope
-from mcp_lab.migration.audit.tree import Site, Tree, keyword
+from mcp_lab.migration.audit.tree import Site, Tree, keyword, name_of
 from mcp_lab.migration.audit.values import Instance, SdkName, is_guess
 from mcp_lab.migration.changes import FIELDS, MODELS
 
@@ -21,7 +20,7 @@ def dumps(tree: Tree) -> Iterator[Site]:
         by_alias = keyword(call, "by_alias")
         is_on_the_wire = by_alias and ast.unparse(by_alias.value) == "True"
         contents = Contents(tree, call.func.value)
-        if not contents.has(set(FIELDS.values())):
+        if not contents.has_renamed_fields():
             is_pydantic = call.func.attr.startswith("model_dump")
             if is_pydantic and not is_on_the_wire and _may_be_a_message(tree, call.func.value):
                 yield tree.site("sdk-dump-keys", call)
@@ -37,11 +36,11 @@ def other_dumps(tree: Tree) -> Iterator[Site]:
     for node in (*tree.all(ast.Call), *tree.all(ast.Attribute)):
         match node:
             case ast.Call(ast.Name("dict" | "vars"), [of]) | ast.Attribute(of, "__dict__"):
-                if Contents(tree, of).has(set(FIELDS.values())):
+                if Contents(tree, of).has_renamed_fields():
                     yield tree.site("sdk-dump-keys", node)
             case ast.Call(ast.Attribute(_, method), [of, *_]) if method in ADAPTER_DUMPS:
                 items = of.elts if isinstance(of, ast.List | ast.Tuple) else [of]
-                is_renamed = any(Contents(tree, item).has(set(FIELDS.values())) for item in items)
+                is_renamed = any(Contents(tree, item).has_renamed_fields() for item in items)
                 if is_renamed and not keyword(node, "by_alias"):
                     yield tree.site("sdk-dump-keys", node)
 
@@ -70,6 +69,9 @@ class Contents:
             if isinstance(value, Instance):
                 self._add_class(value.of)
 
+    def has_renamed_fields(self) -> bool:
+        return self.has(set(FIELDS.values()))
+
     def has(self, fields: set[str]) -> bool:
         return any(fields & _all_fields(kind) for kind in self._kinds)
 
@@ -87,7 +89,9 @@ class Contents:
         if has_own_dump or "alias" in ast.unparse(node).lower():
             self.may_have_aliases = True
         for base in node.bases:
-            is_library = tree.dotted(base) and not tree.sdk_names(base) and not _own(tree, base)
+            is_library = (
+                tree.dotted(base) and not tree.sdk_names(base) and not _own_classes(tree, base)
+            )
             if is_library and name_of(base) != "BaseModel":
                 self.may_have_aliases = True
             self._add_type(tree, base)
@@ -115,11 +119,11 @@ class Contents:
         for value in tree.values(node):
             if isinstance(value, SdkName) and value.is_protocol_type:
                 self._kinds.add(value.name)
-        for cls in _own(tree, node):
+        for cls in _own_classes(tree, node):
             self._add_class(cls)
 
 
-def _own(tree: Tree, node: ast.expr) -> list[Scope]:
+def _own_classes(tree: Tree, node: ast.expr) -> list[Scope]:
     return [each for each in tree.values(node) if isinstance(each, Scope) and each.kind == "class"]
 
 

@@ -5,11 +5,10 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from mcp_lab.migration.audit.answers import name_of
 from mcp_lab.migration.audit.api import ENVELOPES
 from mcp_lab.migration.audit.sdk import dumps
 from mcp_lab.migration.audit.sdk.timeouts import is_plain_name
-from mcp_lab.migration.audit.tree import Site, Tree, keyword, parameters
+from mcp_lab.migration.audit.tree import Site, Tree, keyword, name_of, parameters
 from mcp_lab.migration.audit.values import Instance, Message, SdkName, Value, is_guess
 from mcp_lab.migration.changes import FIELDS, MODELS
 
@@ -49,21 +48,35 @@ def renamed(tree: Tree) -> Iterator[Site]:
 def _field(tree: Tree, rule: str, node: ast.expr, of: ast.expr, name: str) -> Iterator[Site]:
     """A finding if `of` is likely to be the SDK's, and a mark if no rewrite is right either way."""
     values = tree.values(of)
-    is_own = [isinstance(each, Instance) and not _is_message(tree, each) for each in values]
-    if (values and all(is_own)) or tree.sdk_names(of) or _takes_both_spellings(tree, of, name):
+    is_own = bool(values) and all(_is_own_object(tree, each) for each in values)
+    if is_own or tree.sdk_names(of) or _takes_both_spellings(tree, of, name):
         return
     if is_message(tree, of):
         yield tree.site(rule, node)
         return
-    project = tree.resolver.project
-    is_shared = name in COMMON_FIELDS or name in project.own_fields
-    is_shared = is_shared or project.mentions(_declaration_of(name))
-    is_likely = tree.kinds(of) or (all(map(is_guess, values)) and not is_shared)
-    is_likely = is_likely and name != "progressToken"
+    is_likely = _is_likely_a_message(tree, of, name)
     if is_likely:
         yield tree.site(rule, node)
     if not is_likely or not can_ask_twice(node, of):
         yield tree.site("sdk-maybe-field", node)
+
+
+def _is_own_object(tree: Tree, value: Value) -> bool:
+    return isinstance(value, Instance) and not _is_message(tree, value)
+
+
+def _is_likely_a_message(tree: Tree, of: ast.expr, field: str) -> bool:
+    if field == "progressToken":  # Its holder may be a request's `meta`, which is now a dictionary.
+        return False
+    if tree.kinds(of):
+        return True
+    project = tree.resolver.project
+    others_have_it = (
+        field in COMMON_FIELDS
+        or field in project.own_fields
+        or project.mentions(_declaration_of(field))
+    )
+    return not others_have_it and all(map(is_guess, tree.values(of)))
 
 
 def can_ask_twice(node: ast.expr, of: ast.expr) -> bool:
@@ -162,7 +175,7 @@ def _construction(tree: Tree, call: ast.Call, cls: SdkName) -> Iterator[Site]:
         if name and not is_known and not is_new_alias:
             yield tree.site("sdk-extra-field", argument)
     if cls.name == "Tool" and (schema := keyword(call, "inputSchema", "input_schema")):
-        yield from _untyped(tree, schema.value)
+        yield from _schemas_without_type(tree, schema.value)
 
 
 def _is_url(tree: Tree, node: ast.expr) -> bool:
@@ -175,16 +188,18 @@ def _is_url(tree: Tree, node: ast.expr) -> bool:
     if not function or not isinstance(node, ast.Name) or tree.assigned(node):
         return False
     decorators = {name_of(d.func) for d in function.decorator_list if isinstance(d, ast.Call)}
-    return any(
-        each.arg == node.id
-        and (name_of(each.annotation or node) in URL_TYPES or bool(decorators & TAKES_URI))
-        for each in parameters(function)
-    )
+    for parameter in parameters(function):
+        if parameter.arg == node.id:
+            is_declared = parameter.annotation and name_of(parameter.annotation) in URL_TYPES
+            return bool(is_declared or decorators & TAKES_URI)
+    return False
 
 
 def uri_parts(tree: Tree) -> Iterator[Site]:
     for node in tree.all(ast.Attribute):
-        for source in tree.sources(node.value) if node.attr in URL_PARTS else []:
+        if node.attr not in URL_PARTS:
+            continue
+        for source in tree.sources(node.value):
             if not isinstance(source, ast.Attribute) or source.attr != "uri":
                 continue
             if tree.kinds(source.value) - {"Root"}:
@@ -221,6 +236,8 @@ def _compared_with(tree: Tree, node: ast.expr) -> list[ast.expr]:
 
 
 def _looked_up_in(tree: Tree, name: str) -> list[ast.expr]:
+    if not name:
+        return []
     found = []
     for node in (*tree.all(ast.Subscript), *tree.all(ast.Compare), *tree.all(ast.Call)):
         match node:
@@ -228,24 +245,28 @@ def _looked_up_in(tree: Tree, name: str) -> list[ast.expr]:
                 ast.Subscript(collection, key)
                 | ast.Compare(key, [ast.In() | ast.NotIn()], [collection])
                 | ast.Call(ast.Attribute(collection, "get" | "pop"), [key, *_])
-            ) if name_of(collection) == name != "":
+            ) if name_of(collection) == name:
                 found.append(key)
     return found
 
 
 def schemas_in_tables(tree: Tree) -> Iterator[Site]:
     """Tools that are kept as dictionaries."""
-    for table in tree.all(ast.Dict) if tree.module.sdk_imports else []:
-        entries = dict(zip((getattr(k, "value", k) for k in table.keys), table.values, strict=True))
+    if not tree.module.sdk_imports:
+        return
+    for table in tree.all(ast.Dict):
+        pairs = zip(table.keys, table.values, strict=True)
+        entries = {key.value: value for key, value in pairs if isinstance(key, ast.Constant)}
         match entries.get("inputSchema"):  # Other APIs have this key too, with other contents.
             case ast.Dict([] | [ast.Constant("properties"), *_]) as schema if "name" in entries:
-                yield from _untyped(tree, schema)
+                yield from _schemas_without_type(tree, schema)
 
 
-def _untyped(tree: Tree, schema: ast.expr) -> Iterator[Site]:
+def _schemas_without_type(tree: Tree, schema: ast.expr) -> Iterator[Site]:
     for value in tree.sources(schema):
-        keys = value.keys if isinstance(value, ast.Dict) else [None]
-        if all(isinstance(key, ast.Constant) and key.value != "type" for key in keys):
+        if not isinstance(value, ast.Dict):
+            continue
+        if all(isinstance(key, ast.Constant) and key.value != "type" for key in value.keys):
             yield tree.site("sdk-input-schema", value)
 
 

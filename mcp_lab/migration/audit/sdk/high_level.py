@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from mcp_lab.migration.audit.answers import name_of
 from mcp_lab.migration.audit.api import HANDLER_DECORATORS
-from mcp_lab.migration.audit.tree import Function, Site, Tree, keyword, parameters
+from mcp_lab.migration.audit.tree import Function, Site, Tree, keyword, name_of, parameters
 
 CONTENT_BLOCKS = {"TextContent", "ImageContent", "AudioContent", "EmbeddedResource", "ResourceLink"}
 CONTENT_BLOCKS |= {"ContentBlock", "Content"}
+# A list of scalars, a dictionary, or a union of scalars.
 NESTED_FIELD = re.compile(
     r"^(list|List)\[(str|int|float|bool)\]|^(dict|Dict)\b"
     r"|^(int|float|bool|str) \| (int|float|bool|str)"
@@ -36,9 +36,20 @@ def handlers(tree: Tree) -> Iterator[Handler]:
         if isinstance(parent, Function):
             yield Handler(kind, call, tree, parent)
         elif outer or call.func.attr == "add_tool":
-            passed = [*(outer or call).args[:1], *(k.value for k in call.keywords if k.arg == "fn")]
-            for found in tree.definitions(passed[0]) if passed else []:
-                yield Handler(kind, call, *found)
+            # `mcp.tool()(function)` or `mcp.add_tool(function)`.
+            passed = _argument(outer or call, 0) or _named_argument(call, "fn")
+            if passed:
+                for home, function in tree.definitions(passed):
+                    yield Handler(kind, call, home, function)
+
+
+def _argument(call: ast.Call, position: int) -> ast.expr | None:
+    return call.args[position] if position < len(call.args) else None
+
+
+def _named_argument(call: ast.Call, name: str) -> ast.expr | None:
+    found = keyword(call, name)
+    return found.value if found else None
 
 
 def _is_server(tree: Tree, node: ast.expr) -> bool:
@@ -60,22 +71,29 @@ def output_shapes(tree: Tree) -> Iterator[Site]:
     for handler in handlers(tree):
         home, returns = handler.tree, handler.function.returns
         choice = keyword(handler.registration, "structured_output")
-        if (
-            handler.kind != "tool"
-            or not returns
-            or ast.unparse(choice or returns).endswith("=False")
-        ):
+        is_turned_off = choice and ast.unparse(choice.value) == "False"
+        if handler.kind != "tool" or not returns or is_turned_off:
             continue
-        match meaning := home.sources(returns)[0]:
-            case ast.Subscript(cls, ast.Tuple([ast.Name("str"), _])) if (
-                home.dotted(cls) == "typing.Dict"
-            ):
-                yield home.site("sdk-dict-result", returns)
-            case _ if not choice:
-                parts = [n for n in ast.walk(meaning) if isinstance(n, ast.Name | ast.Attribute)]
-                names = set().union(*map(home.names, parts))
-                if names & CONTENT_BLOCKS and not names & {"Image", "Audio"}:
-                    yield home.site("sdk-content-result", returns)
+        annotation = home.sources(returns)[0]  # It may be an alias.
+        if _is_typing_dict_of_str(home, annotation):
+            yield home.site("sdk-dict-result", returns)
+        elif not choice and _has_content_blocks(home, annotation):
+            yield home.site("sdk-content-result", returns)
+
+
+def _is_typing_dict_of_str(tree: Tree, annotation: ast.expr) -> bool:
+    match annotation:
+        case ast.Subscript(cls, ast.Tuple([ast.Name("str"), _])):
+            return tree.dotted(cls) == "typing.Dict"
+    return False
+
+
+def _has_content_blocks(tree: Tree, annotation: ast.expr) -> bool:
+    names: set[str] = set()
+    for node in ast.walk(annotation):
+        if isinstance(node, ast.Name | ast.Attribute):
+            names |= tree.names(node)
+    return bool(names & CONTENT_BLOCKS) and not names & {"Image", "Audio"}
 
 
 def direct_calls(tree: Tree) -> Iterator[Site]:
@@ -111,12 +129,18 @@ def elicitation(tree: Tree) -> Iterator[Site]:
                 if tree.sdk_names(cls):
                     yield tree.site("sdk-elicitation-type", call)
             case ast.Call(ast.Attribute(_, "elicit")) if "Context.elicit" in tree.callee(call):
-                passed = [*call.args[1:2], *(k.value for k in call.keywords if k.arg == "schema")]
-                forms = [c for c in tree.all(ast.ClassDef) if c.name in map(name_of, passed)]
-                for field in (node for form in forms for node in form.body):
-                    is_field = isinstance(field, ast.AnnAssign) and "enum" not in ast.unparse(field)
-                    if is_field and NESTED_FIELD.match(ast.unparse(vars(field)["annotation"])):
-                        yield tree.site("sdk-form-field", field)
+                schema = _argument(call, 1) or _named_argument(call, "schema")
+                for form in tree.all(ast.ClassDef):
+                    if schema and form.name == name_of(schema):
+                        yield from _nested_fields(tree, form)
+
+
+def _nested_fields(tree: Tree, form: ast.ClassDef) -> Iterator[Site]:
+    for field in form.body:
+        if not isinstance(field, ast.AnnAssign) or "enum" in ast.unparse(field):
+            continue
+        if NESTED_FIELD.match(ast.unparse(field.annotation)):
+            yield tree.site("sdk-form-field", field)
 
 
 FINDERS = [static_resources, output_shapes, direct_calls, elicitation]

@@ -4,9 +4,16 @@ import ast
 import re
 from collections.abc import Iterator
 
-from mcp_lab.migration.audit.answers import name_of
-from mcp_lab.migration.audit.sdk.escapes import escapes
-from mcp_lab.migration.audit.tree import Function, Site, Tree, keyword, own_nodes, parameters
+from mcp_lab.migration.audit.sdk.uncaught import uncaught_in
+from mcp_lab.migration.audit.tree import (
+    Function,
+    Site,
+    Tree,
+    keyword,
+    name_of,
+    own_nodes,
+    parameters,
+)
 from mcp_lab.migration.audit.values import is_guess
 from mcp_lab.migration.changes import TABLE
 
@@ -31,14 +38,21 @@ def decorators(tree: Tree) -> Iterator[Site]:
     for call in tree.all(ast.Call):
         match call.func:
             case ast.Attribute(server, name) if name in DECORATORS:
-                registers = isinstance(tree.parents[call], Function) or tree.call_of(call)
-                is_untraced = all(map(is_guess, tree.values(server))) and name != "completion"
-                classes = tree.classes(server)
-                is_low_level = (
-                    "Server" in classes or classes == {"fastmcp"} and name != "completion"
-                )
-                if (registers and (is_untraced or is_low_level)) or classes == {"Server"}:
+                if _is_old_decorator(tree, call, server, name):
                     yield tree.site("sdk-decorator", call)
+
+
+def _is_old_decorator(tree: Tree, call: ast.Call, server: ast.expr, name: str) -> bool:
+    classes = tree.classes(server)
+    if classes == {"Server"}:
+        return True
+    if not isinstance(tree.parents[call], Function) and not tree.call_of(call):
+        return False  # It is applied to no function.
+    if "Server" in classes:
+        return True
+    if name == "completion":  # The high-level server has this one too, and keeps it.
+        return False
+    return classes == {"fastmcp"} or all(map(is_guess, tree.values(server)))
 
 
 def lost_in_the_new_era(tree: Tree) -> Iterator[Site]:
@@ -69,7 +83,10 @@ def _adds_capabilities(tree: Tree, call: ast.Call) -> bool:
 def _handlers(tree: Tree) -> Iterator[tuple[str, Tree, Function]]:
     """The handlers that are registered as 2.x has it, each with its decorator's old name."""
     for call in tree.all(ast.Call):
-        passed = [(k.arg[3:], k.value) for k in call.keywords if k.arg and k.arg.startswith("on_")]
+        passed = []
+        for argument in call.keywords:
+            if argument.arg and argument.arg.startswith("on_"):
+                passed.append((argument.arg.removeprefix("on_"), argument.value))
         match call:
             case ast.Call(
                 ast.Attribute(_, "add_request_handler"), [ast.Constant(method), _, value]
@@ -93,14 +110,16 @@ def new_handlers(tree: Tree) -> Iterator[Site]:
                     yield home.site("sdk-bare-result", node)
                 case ast.Return(ast.Constant(str() | bytes())):
                     yield home.site("sdk-bare-result", node)
-        for escape in escapes(home, function):
-            if escape.names.isdisjoint({"MCPError", "UrlElicitationRequiredError"}):
-                yield escape.tree.site("sdk-low-level-exception", escape.node)
-        reads = any(
-            name_of(n) == "arguments" for n in own_nodes(function) if isinstance(n, ast.expr)
-        )
-        if name == "call_tool" and reads and not _validates(home, function):
+        for error in uncaught_in(home, function):
+            if error.names.isdisjoint({"MCPError", "UrlElicitationRequiredError"}):
+                yield error.tree.site("sdk-low-level-exception", error.node)
+        if name == "call_tool" and _reads_arguments(function) and not _validates(home, function):
             yield home.site("sdk-unvalidated", function)
+
+
+def _reads_arguments(function: Function) -> bool:
+    expressions = (node for node in own_nodes(function) if isinstance(node, ast.expr))
+    return "arguments" in map(name_of, expressions)
 
 
 def _validates(tree: Tree, function: Function) -> bool:
@@ -115,13 +134,17 @@ def _validates(tree: Tree, function: Function) -> bool:
 
 def constructions(tree: Tree) -> list[tuple[Tree, ast.Call]]:
     """Where this file makes a low-level server or, if it makes none, where the project does."""
-    found = []
+    here, elsewhere = [], []
     for call in tree.resolver.project.calls.get("Server", []):
         home = tree.trees[call.scope.module]
-        if (node := home.node_of(call)) and "Server" in home.callee(node):
-            found.append((home, node))
-    own = [each for each in found if each[0] is tree]
-    return own or [each for each in found if not each[0].module.is_test]
+        node = home.node_of(call)
+        if node is None or "Server" not in home.callee(node):
+            continue
+        if home is tree:
+            here.append((home, node))
+        elif not home.module.is_test:
+            elsewhere.append((home, node))
+    return here or elsewhere
 
 
 def initialization_options(tree: Tree) -> Iterator[Site]:
@@ -143,8 +166,10 @@ def _server_agrees(tree: Tree, option: ast.keyword) -> bool:
     for home, call in servers:
         position = list(IDENTITY.values()).index(name)
         held = [*call.args[position:], *(k.value for k in call.keywords if k.arg in (name, None))]
-        texts = [_text(tree, option.value), *(_text(home, value) for value in held[:1])]
-        if held and (None in texts or texts[0] == texts[1]):
+        if not held:
+            continue
+        in_options, in_server = _text(tree, option.value), _text(home, held[0])
+        if in_options is None or in_server is None or in_options == in_server:
             return True
     return not servers and name != "instructions"
 

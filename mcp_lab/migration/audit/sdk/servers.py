@@ -5,8 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from mcp_lab.migration.audit.answers import name_of
-from mcp_lab.migration.audit.tree import Function, Site, Tree
+from mcp_lab.migration.audit.tree import Function, Site, Tree, name_of
 from mcp_lab.migration.audit.values import is_guess
 
 REGISTRARS = {"tool", "resource", "prompt", "add_tool", "add_resource", "add_prompt"}
@@ -30,13 +29,18 @@ class Registration:
         return self.function.decorator_list[-1] is self.call
 
 
+def _called_or_extended(tree: Tree) -> list[ast.expr]:
+    nodes = [call.func for call in tree.all(ast.Call)]
+    for cls in tree.all(ast.ClassDef):
+        nodes += cls.bases
+    return nodes
+
+
 def server_classes(tree: Tree) -> list[ast.expr]:
     """Where a file calls or extends the SDK's own class."""
-    nodes = [call.func for call in tree.all(ast.Call)]
-    nodes += [base for cls in tree.all(ast.ClassDef) for base in cls.bases]
     names = {"FastMCP", "MCPServer"}
     found = []
-    for node in nodes:
+    for node in _called_or_extended(tree):
         name = name_of(node.value if isinstance(node, ast.Subscript) else node)
         is_likely = tree.module.renames.get(name, name) in names or tree.assigned(node)
         if (is_likely or name[:1].isupper()) and "MCPServer" in tree.names(node):
@@ -118,9 +122,7 @@ def _makes_protocol_errors(tree: Tree) -> bool:
     for module in tree.resolver.project.files:
         if not module.is_test and re.search(r"\b(McpError|MCPError)\b", module.source.text):
             home = tree.trees[module]
-            nodes = [call.func for call in home.all(ast.Call)]
-            nodes += [base for cls in home.all(ast.ClassDef) for base in cls.bases]
-            if any("MCPError" in home.names(node) for node in nodes):
+            if any("MCPError" in home.names(node) for node in _called_or_extended(home)):
                 return True
     return False
 

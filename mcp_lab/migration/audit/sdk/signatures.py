@@ -1,11 +1,10 @@
 """Attributes that are gone, and calls whose arguments have changed."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from mcp_lab.migration.audit.answers import name_of
 from mcp_lab.migration.audit.facts import Scope
-from mcp_lab.migration.audit.tree import Function, Site, Tree, keyword, parameters
+from mcp_lab.migration.audit.tree import Function, Site, Tree, keyword, name_of, parameters
 from mcp_lab.migration.audit.values import Instance
 from mcp_lab.migration.changes import ATTRIBUTES, DERIVED, KEYWORDS, TABLE, removed
 
@@ -31,9 +30,8 @@ PRIVATE_HOOKS = {
 
 def attributes(tree: Tree) -> Iterator[Site]:
     for node in tree.all(ast.Attribute):
-        if node.attr in OLD_NAMES:  # `types.Content`
-            is_module = isinstance(node.value, ast.Name | ast.Attribute)
-            for name in tree.sdk_names(node) if is_module else []:
+        if node.attr in OLD_NAMES and isinstance(node.value, ast.Name | ast.Attribute):
+            for name in tree.sdk_names(node):  # Such as `types.Content`.
                 if (change := removed(name.path)) and not removed(name.home):
                     yield tree.site("sdk-attribute", node, change.fix)
         if node.attr not in OLD_ATTRIBUTES:
@@ -52,8 +50,9 @@ def attributes(tree: Tree) -> Iterator[Site]:
 def imports_by_name(tree: Tree) -> Iterator[Site]:
     for call in tree.all(ast.Call):
         match call:
-            case ast.Call(function, [ast.Constant(str(path)) as text, *_]) if path[:4] == "mcp.":
-                if name_of(function) in BY_NAME and (change := removed(path)):
+            case ast.Call(function, [ast.Constant(str(path)) as text, *_]):
+                names_the_sdk = name_of(function) in BY_NAME and path.startswith("mcp.")
+                if names_the_sdk and (change := removed(path)):
                     yield tree.site("sdk-import-by-name", text, change.fix)
 
 
@@ -61,20 +60,26 @@ def keywords(tree: Tree) -> Iterator[Site]:
     for call in tree.all(ast.Call):
         for argument in call.keywords:
             if argument.arg in OLD_KEYWORDS - {"error"}:  # That one has a rule of its own.
-                for callee in sorted(tree.callee(call)):
-                    if change := KEYWORDS.get((callee, argument.arg)):
-                        if callee == "MCPServer":
-                            yield tree.site("sdk-transport-option", argument, change.fix)
-                        elif _is_known_only_by_name(tree, call.func):
-                            yield tree.site("sdk-maybe-keyword", argument)
-                        else:
-                            yield tree.site("sdk-keyword", argument, change.fix)
+                yield from _old_keyword(tree, call, argument)
             elif argument.arg is None and "MCPServer" in tree.callee(call):
-                for option in sorted(spread_options(tree, argument.value))[:1]:
-                    fix = KEYWORDS["MCPServer", option].fix
+                if options := spread_options(tree, argument.value):
+                    fix = KEYWORDS["MCPServer", min(options)].fix
                     yield tree.site("sdk-transport-option", argument, fix)
                 if not shows_all_keys(tree, argument.value):
                     yield tree.site("sdk-unseen-options", argument)
+
+
+def _old_keyword(tree: Tree, call: ast.Call, argument: ast.keyword) -> Iterator[Site]:
+    for callee in sorted(tree.callee(call)):
+        change = KEYWORDS.get((callee, argument.arg or ""))
+        if change is None:
+            continue
+        if callee == "MCPServer":
+            yield tree.site("sdk-transport-option", argument, change.fix)
+        elif _is_known_only_by_name(tree, call.func):
+            yield tree.site("sdk-maybe-keyword", argument)
+        else:
+            yield tree.site("sdk-keyword", argument, change.fix)
 
 
 def _is_known_only_by_name(tree: Tree, function: ast.expr) -> bool:
@@ -95,15 +100,12 @@ def shows_all_keys(tree: Tree, node: ast.expr) -> bool:
         case ast.Name(name) if owner := tree.owner(node):
             values = tree.assigned(node)
             if len(values) != len(owner.bindings[name]):
-                return False
-            if not all(
-                isinstance(v, ast.Dict | ast.Call) and shows_all_keys(tree, v) for v in values
-            ):
-                return False
-            uses = [
-                use for use in tree.all(ast.Name) if use.id == name and tree.owner(use) is owner
-            ]
-            return all(_adds_no_unseen_key(tree, use) for use in uses)
+                return False  # It is also bound in some other way, such as by a parameter.
+            for value in values:
+                if not isinstance(value, ast.Dict | ast.Call) or not shows_all_keys(tree, value):
+                    return False
+            uses = [use for use in tree.all(ast.Name) if use.id == name]
+            return all(_adds_no_unseen_key(tree, use) for use in uses if tree.owner(use) is owner)
     return False
 
 
@@ -125,31 +127,45 @@ def spread_options(tree: Tree, node: ast.expr) -> set[str]:
 
 def written_keys(tree: Tree, node: ast.expr) -> set[str]:
     """The keys that the code is seen to put in a dictionary."""
-    keys: list[object] = []
+    keys = [*_initial_keys(tree, node), *_keys_from_callers(tree, node)]
+    if name_of(node):
+        keys += _added_keys(tree, name_of(node))
+    return {key for key in keys if isinstance(key, str)}
+
+
+def _initial_keys(tree: Tree, node: ast.expr) -> Iterator[object]:
     for source in tree.sources(node):
         if isinstance(source, ast.Dict):
-            keys += [key.value for key in source.keys if isinstance(key, ast.Constant)]
+            yield from _constants(source.keys)
         elif isinstance(source, ast.Call) and name_of(source.func) == "dict":
-            keys += [each.arg for each in source.keywords]
+            yield from (each.arg for each in source.keywords)
+
+
+def _added_keys(tree: Tree, name: str) -> Iterator[object]:
     for item in tree.all(ast.Subscript):
-        is_store = isinstance(item.ctx, ast.Store) and name_of(item.value) == name_of(node) != ""
-        keys += [item.slice.value] if is_store and isinstance(item.slice, ast.Constant) else []
+        if isinstance(item.ctx, ast.Store) and name_of(item.value) == name:
+            yield from _constants([item.slice])
     for call in tree.all(ast.Call):
-        match call:
-            case ast.Call(ast.Attribute(of, "update" | "setdefault"), given, named):
-                if name_of(of) == name_of(node) != "":
-                    keys += [each.arg for each in named]
-                    for first in given[:1]:
-                        written = first.keys if isinstance(first, ast.Dict) else [first]
-                        keys += [key.value for key in written if isinstance(key, ast.Constant)]
+        match call.func:
+            case ast.Attribute(of, "update" | "setdefault") if name_of(of) == name:
+                yield from (each.arg for each in call.keywords)
+                if call.args:
+                    first = call.args[0]
+                    yield from _constants(first.keys if isinstance(first, ast.Dict) else [first])
+
+
+def _keys_from_callers(tree: Tree, node: ast.expr) -> Iterator[object]:
+    """If `node` is its function's `**kwargs`, the keywords that end up there."""
     function = tree.function_of(node)
-    if function and function.args.kwarg and function.args.kwarg.arg == name_of(node):
-        scope = tree.scope_inside(function)
-        for caller in tree.resolver.callers(scope) if scope else []:
-            if passing := tree.trees[caller.scope.module].node_of(caller):
-                own = {each.arg for each in (*function.args.args, *function.args.kwonlyargs)}
-                keys += [each.arg for each in passing.keywords if each.arg not in own]
-    return {key for key in keys if isinstance(key, str)}
+    if not function or not function.args.kwarg or function.args.kwarg.arg != name_of(node):
+        return
+    own = {each.arg for each in (*function.args.args, *function.args.kwonlyargs)}
+    for _, call in tree.calls_to(function):
+        yield from (each.arg for each in call.keywords if each.arg not in own)
+
+
+def _constants(nodes: Sequence[ast.expr | None]) -> list[object]:
+    return [node.value for node in nodes if isinstance(node, ast.Constant)]
 
 
 def positions(tree: Tree) -> Iterator[Site]:
@@ -213,21 +229,20 @@ def _has_one_argument(call: ast.Call) -> bool:
 
 def type_parameters(tree: Tree) -> Iterator[Site]:
     for node in tree.all(ast.Subscript):
-        if (
-            name_of(node.value) in {*GENERICS, "RequestContext"}
-            and tree.names(node.value) & GENERICS
-        ):
-            items = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
-            if name_of(node.value) == "Server":
-                is_old = len(items) == 2
-            elif name_of(node.value) == "RequestContext":
-                is_old = True
-            else:
-                is_old = len(items) == 3 or "Session" in ast.unparse(items[0])
-                paths = [each.path for each in tree.sdk_names(node.value)]
-                is_old = is_old or any("fastmcp" in path for path in paths)
-            if is_old:
-                yield tree.site("sdk-type-parameters", node)
+        is_generic = name_of(node.value) in {*GENERICS, "RequestContext"}
+        if is_generic and tree.names(node.value) & GENERICS and _has_1x_parameters(tree, node):
+            yield tree.site("sdk-type-parameters", node)
+
+
+def _has_1x_parameters(tree: Tree, node: ast.Subscript) -> bool:
+    items = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
+    if name_of(node.value) == "Server":
+        return len(items) == 2
+    if name_of(node.value) == "RequestContext":
+        return True
+    if len(items) == 3 or "Session" in ast.unparse(items[0]):
+        return True
+    return any("fastmcp" in each.path for each in tree.sdk_names(node.value))
 
 
 def overrides(tree: Tree) -> Iterator[Site]:

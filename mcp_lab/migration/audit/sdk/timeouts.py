@@ -4,8 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 
-from mcp_lab.migration.audit.answers import name_of
-from mcp_lab.migration.audit.tree import Site, Tree
+from mcp_lab.migration.audit.tree import Site, Tree, name_of
 
 KEYWORDS = {"read_timeout_seconds", "request_read_timeout_seconds", "timeout", "sse_read_timeout"}
 THIRD_ARGUMENT = {
@@ -57,12 +56,10 @@ def _is_given_timedelta(tree: Tree, node: ast.expr) -> bool:
         if name_of(each) and tree.resolver.project.mentions(_given_timedelta(name_of(each))):
             return True
         function = tree.function_of(each)
-        scope = tree.scope_inside(function) if function and _annotation(tree, each) else None
-        for caller in tree.resolver.callers(scope) if scope else []:
-            home = tree.trees[caller.scope.module]
-            call = home.node_of(caller)
-            if call and any(is_timedelta(home, argument) for argument in call.args):
-                return True
+        if function and _annotation(tree, each):  # It is a parameter.
+            for home, call in tree.calls_to(function):
+                if any(is_timedelta(home, argument) for argument in call.args):
+                    return True
     return False
 
 

@@ -1,55 +1,53 @@
 """Follow a handler into the functions that it calls, and find the exceptions that get out."""
 
 import ast
-from collections.abc import Iterator
 from dataclasses import dataclass
 
-from mcp_lab.migration.audit.answers import name_of
 from mcp_lab.migration.audit.facts import Scope, last_name
-from mcp_lab.migration.audit.rehearsal import CATCH_ALLS
-from mcp_lab.migration.audit.tree import NEW_NAMES, Function, Tree, own_nodes
+from mcp_lab.migration.audit.simulation import CATCH_ALLS
+from mcp_lab.migration.audit.tree import NEW_NAMES, Function, Tree, name_of, own_nodes
 
 MAX_DEPTH = 4
 NOT_ERRORS = {"SystemExit", "KeyboardInterrupt", "CancelledError", "NotImplementedError"}
 
 
 @dataclass(frozen=True)
-class Escape:
+class Uncaught:
     tree: Tree
     node: ast.Raise | ast.expr
     names: frozenset[str]  # The exception's class and its bases.
 
 
-def callees(tree: Tree, function: Function) -> Iterator[tuple[ast.Call, Tree, Function]]:
-    for node in own_nodes(function):
-        if isinstance(node, ast.Call):
-            yield from ((node, *found) for found in tree.definitions(node.func))
+def uncaught_in(tree: Tree, function: Function, depth: int = 0) -> list[Uncaught]:
+    key = (function, "uncaught", depth)
+    return tree.resolver.once(key, [], lambda: _find_uncaught(tree, function, depth))
 
 
-def escapes(tree: Tree, function: Function, depth: int = 0) -> list[Escape]:
-    key = (function, "escapes", depth)
-    return tree.resolver.once(key, [], lambda: _escapes(tree, function, depth))
-
-
-def _escapes(tree: Tree, function: Function, depth: int) -> list[Escape]:
+def _find_uncaught(tree: Tree, function: Function, depth: int) -> list[Uncaught]:
     if any(_catches_all(tree, decorator) for decorator in function.decorator_list):
         return []
-    found: list[tuple[ast.AST, Escape]] = []
+    errors = []
     for node in own_nodes(function):
         if isinstance(node, ast.Raise) and node.exc:
             cls = node.exc.func if isinstance(node.exc, ast.Call) else node.exc
             if name_of(cls).lstrip("_")[:1].isupper() and name_of(cls) not in NOT_ERRORS:
-                found.append((node, Escape(tree, node, _lineage(tree, cls))))
-    if depth < MAX_DEPTH:
-        for call, home, callee in callees(tree, function):
-            found += [(call, escape) for escape in escapes(home, callee, depth + 1)]
-    return list(dict.fromkeys(e for at, e in found if not _is_caught(tree, at, e.names)))
+                names = _lineage(tree, cls)
+                if not _is_caught(tree, node, names):
+                    errors.append(Uncaught(tree, node, names))
+    for node in own_nodes(function):
+        if isinstance(node, ast.Call) and depth < MAX_DEPTH:
+            for home, callee in tree.definitions(node.func):
+                raised = uncaught_in(home, callee, depth + 1)
+                errors += [error for error in raised if not _is_caught(tree, node, error.names)]
+    return list(dict.fromkeys(errors))
 
 
 def _lineage(tree: Tree, cls: ast.expr) -> frozenset[str]:
     names = {name_of(cls), *tree.names(cls)}
     for value in tree.values(cls):
-        for base in tree.resolver.lineage(value) if isinstance(value, Scope) else []:
+        if not isinstance(value, Scope):
+            continue
+        for base in tree.resolver.lineage(value):
             if isinstance(base, Scope):
                 names |= {base.name, *map(last_name, base.bases), *tree.bases(base)}
     return frozenset(NEW_NAMES.get(name, name) for name in names)
@@ -82,9 +80,11 @@ def _raises_again(handler: ast.ExceptHandler) -> bool:
 def _catches_all(tree: Tree, decorator: ast.expr) -> bool:
     """Whether this is the person's own decorator for handling errors."""
     target = decorator.func if isinstance(decorator, ast.Call) else decorator
-    return any(
-        _matches(node, frozenset()) and not any(isinstance(n, ast.Raise) for n in ast.walk(node))
-        for _, function in tree.definitions(target)
-        for node in ast.walk(function)
-        if isinstance(node, ast.ExceptHandler)
-    )
+    for _, function in tree.definitions(target):
+        for node in ast.walk(function):
+            if not isinstance(node, ast.ExceptHandler):
+                continue
+            raises = any(isinstance(inner, ast.Raise) for inner in ast.walk(node))
+            if _matches(node, frozenset()) and not raises:
+                return True
+    return False

@@ -4,10 +4,14 @@ import ast
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from mcp_lab.migration.audit.tree import name_of
+
 ANSWER_CLASSES = {"Accepted": "accept", "Declined": "decline", "Cancelled": "cancel"}
 
 
-class Mark(Enum):
+class Symbol(Enum):
+    """Stands for a value of which only this much is known."""
+
     UNKNOWN = auto()
     RAISES = auto()  # Not a value: the call raises the no-back-channel error.
     ACCEPTED = auto()
@@ -30,31 +34,34 @@ class Failure:
     name: str
 
 
-Known = Mark | Record | Failure | str | int | None
-# By their text. The call being rehearsed is here too, under its own node.
+Known = Symbol | Record | Failure | str | int | None
+# By their text. The call being simulated is here too, under its own node.
 Variables = dict[str | ast.AST, Known]
 
 
 def truth(value: Known) -> bool | None:
-    if value in (Mark.UNKNOWN, Mark.FROM_DECLINE):
+    """`None` if it cannot be told, as everywhere in this module."""
+    if value in (Symbol.UNKNOWN, Symbol.FROM_DECLINE):
         return None
     return bool(value)
 
 
 def evaluate(node: ast.expr, variables: Variables) -> Known:
+    """An assignment expression in `node` updates `variables`."""
+
     def value(inner: ast.expr) -> Known:
         return evaluate(inner, variables)
 
     if node in variables:
         return variables[node]
-    if isinstance(node, ast.Name | ast.Attribute) and (text := ast.unparse(node)) in variables:
-        return variables[text]
+    if isinstance(node, ast.Name | ast.Attribute) and ast.unparse(node) in variables:
+        return variables[ast.unparse(node)]
     verdict: bool | None = None
     match node:
         case ast.Constant(str() | int() | None as constant):
             return constant
         case ast.JoinedStr():
-            return Mark.TRUTHY
+            return Symbol.TRUTHY
         case ast.Tuple([_, *_] as items):
             return Record(tuple((str(index), value(item)) for index, item in enumerate(items)))
         case ast.Dict([_, *_] as keys, items):
@@ -89,28 +96,48 @@ def evaluate(node: ast.expr, variables: Variables) -> Known:
             inner_value = value(operand)
             return inner_value if truth(inner_value) is None else not truth(inner_value)
         case ast.BoolOp(operator, operands):
-            values = [value(operand) for operand in operands]
-            decisive = isinstance(operator, ast.Or)
-            if any(truth(v) is decisive for v in values):
-                return decisive
-            if all(truth(v) is not None for v in values):
-                return not decisive
-            return Mark.FROM_DECLINE if Mark.FROM_DECLINE in values else Mark.UNKNOWN
-        case ast.IfExp(test, body, orelse) if (taken := truth(value(test))) is not None:
-            return value(body if taken else orelse)
+            return _and_or(operator, [value(operand) for operand in operands])
+        case ast.IfExp(test, body, orelse):
+            taken = truth(value(test))
+            if taken is not None:
+                return value(body if taken else orelse)
         case ast.Compare(left, [operator], [right]):
-            subject_value = value(left)
-            if isinstance(operator, ast.Eq | ast.NotEq | ast.Is | ast.IsNot):
-                verdict = _equal(subject_value, value(right))
-            elif isinstance(right, ast.Tuple | ast.List | ast.Set):
-                verdict = _any([_equal(subject_value, value(item)) for item in right.elts])
-            if verdict is not None and isinstance(operator, ast.NotEq | ast.IsNot | ast.NotIn):
-                verdict = not verdict
+            verdict = _compare(left, operator, right, variables)
     if verdict is not None:
         return verdict
-    inputs = [variables.get(n.id if isinstance(n, ast.Name) else n) for n in ast.walk(node)]
-    declined = Mark.DECLINED in inputs or Mark.FROM_DECLINE in inputs
-    return Mark.FROM_DECLINE if declined else Mark.UNKNOWN
+    return Symbol.FROM_DECLINE if _reads_a_decline(node, variables) else Symbol.UNKNOWN
+
+
+def _and_or(operator: ast.boolop, values: list[Known]) -> Known:
+    decisive = isinstance(operator, ast.Or)  # One true operand decides `or`, and one false `and`.
+    truths = [truth(value) for value in values]
+    if decisive in truths:
+        return decisive
+    if None not in truths:
+        return not decisive
+    return Symbol.FROM_DECLINE if Symbol.FROM_DECLINE in values else Symbol.UNKNOWN
+
+
+def _compare(
+    left: ast.expr, operator: ast.cmpop, right: ast.expr, variables: Variables
+) -> bool | None:
+    subject = evaluate(left, variables)
+    verdict = None
+    if isinstance(operator, ast.Eq | ast.NotEq | ast.Is | ast.IsNot):
+        verdict = _equal(subject, evaluate(right, variables))
+    elif isinstance(right, ast.Tuple | ast.List | ast.Set):
+        verdict = _any([_equal(subject, evaluate(item, variables)) for item in right.elts])
+    if verdict is not None and isinstance(operator, ast.NotEq | ast.IsNot | ast.NotIn):
+        return not verdict
+    return verdict
+
+
+def _reads_a_decline(node: ast.expr, variables: Variables) -> bool:
+    for inner in ast.walk(node):
+        key = inner.id if isinstance(inner, ast.Name) else inner
+        if variables.get(key) in (Symbol.DECLINED, Symbol.FROM_DECLINE):
+            return True
+    return False
 
 
 def matches(pattern: ast.pattern, subject: Known) -> bool | None:
@@ -126,29 +153,23 @@ def matches(pattern: ast.pattern, subject: Known) -> bool | None:
     return None
 
 
-def name_of(node: ast.expr) -> str:
-    match node:
-        case ast.Name(name) | ast.Attribute(_, name):
-            return name
-    return ""
-
-
 def part(of: Known, name: str) -> Known:
+    """An attribute, a key or, by its number, an item of a value."""
     match of:
-        case Mark.ACCEPTED:
-            return "accept" if name == "action" else Mark.TRUTHY
-        case Mark.DECLINED:
+        case Symbol.ACCEPTED:
+            return "accept" if name == "action" else Symbol.TRUTHY
+        case Symbol.DECLINED:
             return "decline" if name == "action" else None
-        case Mark.TRUTHY | Mark.FROM_DECLINE:
+        case Symbol.TRUTHY | Symbol.FROM_DECLINE:
             return of
         case Record(parts):
-            return dict(parts).get(name, Mark.UNKNOWN)
-    return Mark.UNKNOWN
+            return dict(parts).get(name, Symbol.UNKNOWN)
+    return Symbol.UNKNOWN
 
 
 def _is_instance(subject: Known, cls: ast.expr) -> bool | None:
     actions = [action for word, action in ANSWER_CLASSES.items() if word in ast.unparse(cls)]
-    if actions and subject in (Mark.ACCEPTED, Mark.DECLINED, None):
+    if actions and subject in (Symbol.ACCEPTED, Symbol.DECLINED, None):
         return part(subject, "action") in actions
     return None
 
@@ -156,10 +177,12 @@ def _is_instance(subject: Known, cls: ast.expr) -> bool | None:
 def _equal(left: Known, right: Known) -> bool | None:
     if truth(left) is None or truth(right) is None:
         return None
-    if Mark.TRUTHY in (left, right):
+    if Symbol.TRUTHY in (left, right):
         return None if truth(left) == truth(right) else False
     return left == right
 
 
 def _any(verdicts: list[bool | None]) -> bool | None:
-    return True if True in verdicts else None if None in verdicts else False
+    if True in verdicts:
+        return True
+    return None if None in verdicts else False

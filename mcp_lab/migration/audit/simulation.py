@@ -9,24 +9,24 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from mcp_lab.migration.audit.answers import (
+from mcp_lab.migration.audit.eras import on_modern
+from mcp_lab.migration.audit.evaluation import (
     Failure,
     Known,
-    Mark,
+    Symbol,
     Variables,
     evaluate,
     matches,
-    name_of,
     part,
     truth,
 )
-from mcp_lab.migration.audit.eras import on_modern
-from mcp_lab.migration.audit.tree import Function
+from mcp_lab.migration.audit.tree import Function, name_of
 
 CATCH_ALLS = {"Exception", "BaseException"}
 # What catches the error of a reverse request on 2026-07-28. fastmcp raises ToolError.
 CATCHERS = {*CATCH_ALLS, "MCPError", "McpError", "NoBackChannelError"}
 FASTMCP_CATCHERS = {"ToolError", "FastMCPError"}
+# Calls that change nothing: conversions, lookups, logging, and the making of an object.
 HARMLESS = re.compile(
     r"print|str|repr|len|bool|int|type|isinstance|[gh]\w+attr|get|lower|strip|format|join|dumps"
     r"|debug|info|warn(ing)?|error|exception|_?log(_\w+)?|report_progress|[A-Z]\w*"
@@ -35,11 +35,12 @@ ERROR_WORDS = re.compile(
     r"\b(e|ex|exc|err|exception)\b|error|fail|unable|cannot|could not|unavailable|support", re.I
 )
 # The variables on the paths that have not reached the call (False) and on those that have (True).
+# That key is called `after` below.
 States = dict[bool, Variables]
 
 
 @dataclass
-class Rehearsal:
+class Simulation:
     """Run on construction. `actions` and `exits` cover only the paths through `target`."""
 
     function: Function
@@ -47,7 +48,7 @@ class Rehearsal:
     outcome: Known
     catchers: set[str]
     actions: set[str] = field(default_factory=set)  # The text of each call made afterward.
-    deeds: set[str] = field(default_factory=set)  # What those call, unless to tell of an error.
+    called: set[str] = field(default_factory=set)  # What those call, unless to tell of an error.
     returns: set[str] = field(default_factory=set)  # The text of each value returned.
     exits: set[Known] = field(default_factory=set)  # The values returned, or the errors raised.
     carried_on: bool = False  # A handler caught the error, and neither returned nor raised.
@@ -57,7 +58,8 @@ class Rehearsal:
         self._raised: list[tuple[Known, Variables]] = []
         self._left_loop: list[States] = []
         self._handling: Known = None
-        if True in self._block(self.function.body, {False: {self.target: self.outcome}}):
+        end = self._block(self.function.body, {False: {self.target: self.outcome}})
+        if True in end:  # A path through the call runs off the end of the function.
             self.exits.add(None)
             self.returns.add("None")
         self.exits.update(error for error, _ in self._raised)
@@ -69,42 +71,60 @@ class Rehearsal:
             if isinstance(node, ast.Try | ast.TryStar):
                 states = self._try(node, states)
             else:
-                states = _merge([self._step(node, dict(v), after) for after, v in states.items()])
+                ends = []
+                for after, variables in states.items():
+                    ends.append(self._step(node, dict(variables), after))
+                states = _merge(ends)
         return states
 
     def _step(self, node: ast.stmt, variables: Variables, after: bool) -> States:
-        heads = _evaluated_first(node)
-        if any(self.target is inner for head in heads for inner in ast.walk(head)):
-            if self.outcome is Mark.RAISES or isinstance(self.outcome, Failure):
+        """Run one statement. The result is empty if nothing that follows it can run."""
+        head = _head_of(node)
+        era_tests = _era_tests(head) if self.outcome is Symbol.RAISES else {}
+        if any(self.target in ast.walk(each) for each in head):
+            if self.outcome is Symbol.RAISES or isinstance(self.outcome, Failure):
                 self._raised.append((self.outcome, variables))
                 return {}
             after = True
-        elif self.outcome is Mark.RAISES and (checks := _back_channel_checks(heads)):
+        elif era_tests:
             # The code looks first, and may step around the call instead of catching its error.
-            variables.update(checks)
+            variables.update(era_tests)
             after = True
         elif after and not isinstance(node, ast.Raise):
-            for action in _actions(node, heads, variables):
-                self.actions.add(text := ast.unparse(action))
-                if isinstance(action, ast.Call) and not ERROR_WORDS.search(text):
-                    self.deeds.add(ast.unparse(action.func))
+            self._note_actions(_actions(node, head, variables))
+        return self._run(node, variables, after)
+
+    def _note_actions(self, actions: list[ast.AST]) -> None:
+        for action in actions:
+            text = ast.unparse(action)
+            self.actions.add(text)
+            if isinstance(action, ast.Call) and not ERROR_WORDS.search(text):
+                self.called.add(ast.unparse(action.func))
+
+    def _note_return(self, node: ast.Return, variables: Variables) -> None:
+        result = node.value or ast.Constant(None)
+        self.exits.add(evaluate(result, variables))
+        self.returns.add(ast.unparse(_chosen(result, variables)))
+        if self._handling is Symbol.RAISES and not ERROR_WORDS.search(ast.unparse(node)):
+            self.fell_back = True
+
+    def _run(self, node: ast.stmt, variables: Variables, after: bool) -> States:
         here = {after: variables}
         match node:
             case ast.Assign(targets, value):
                 known = evaluate(value, variables)
                 for target in targets:
                     variables[ast.unparse(target)] = known
-                    for index, item in enumerate(getattr(target, "elts", [])):
-                        variables[ast.unparse(item)] = part(known, str(index))
+                    if isinstance(target, ast.Tuple | ast.List):
+                        for index, item in enumerate(target.elts):
+                            variables[ast.unparse(item)] = part(known, str(index))
             case ast.AnnAssign(target, _, ast.expr() as value):
                 variables[ast.unparse(target)] = evaluate(value, variables)
             case ast.AugAssign(target):
                 variables.pop(ast.unparse(target), None)
-            case ast.Return(result):
+            case ast.Return():
                 if after:
-                    self.exits.add(evaluate(result, variables) if result else None)
-                    self.returns.add(ast.unparse(_chosen(result, variables)) if result else "None")
-                    self.fell_back |= self._handling is Mark.RAISES and not _tells_of_error(node)
+                    self._note_return(node, variables)
                 return {}
             case ast.Raise(error):
                 if after:
@@ -133,12 +153,12 @@ class Rehearsal:
     def _if(self, node: ast.If, variables: Variables, after: bool) -> States:
         test = evaluate(node.test, variables)
         taken = truth(test)
-        if test is Mark.FROM_DECLINE:  # The arm that leaves at once is the one for a decline.
-            taken = isinstance(node.body[-1], ast.Return | ast.Raise | ast.Continue) and (
-                not _actions(node, node.body, variables)
-            )
-        arms = [node.body, node.orelse] if taken is None else [node.body if taken else node.orelse]
-        return _merge([self._block(arm, {after: variables}) for arm in arms])
+        if test is Symbol.FROM_DECLINE:  # The arm that leaves at once is the one for a decline.
+            leaves = isinstance(node.body[-1], ast.Return | ast.Raise | ast.Continue)
+            taken = leaves and not _actions(node, node.body, variables)
+        if taken is not None:
+            return self._block(node.body if taken else node.orelse, {after: variables})
+        return _merge([self._block(arm, {after: variables}) for arm in (node.body, node.orelse)])
 
     def _match(self, node: ast.Match, variables: Variables, after: bool) -> States:
         subject = evaluate(node.subject, variables)
@@ -169,17 +189,22 @@ class Rehearsal:
             if handler is None:
                 self._raised.append((error, variables))
                 continue
-            handling, self._handling = self._handling, error
-            loop_exits = len(self._left_loop)
-            ends.append(self._block(handler.body, {True: variables}))
-            self.carried_on |= bool(ends[-1]) or len(self._left_loop) > loop_exits
-            self._handling = handling
+            ends.append(self._handle(handler, error, variables))
         if False in states:  # The call may be in a handler, after some other failure.
             for handler in node.handlers:
-                if any(inner is self.target for inner in ast.walk(handler)):
+                if self.target in ast.walk(handler):
                     ends.append(self._block(handler.body, {False: states[False]}))
         # A `finally` runs whatever the answer was, so it cannot tell the outcomes apart.
         return _merge(ends)
+
+    def _handle(self, handler: ast.ExceptHandler, error: Known, variables: Variables) -> States:
+        outer, self._handling = self._handling, error
+        loop_exits = len(self._left_loop)
+        end = self._block(handler.body, {True: variables})
+        if end or len(self._left_loop) > loop_exits:
+            self.carried_on = True
+        self._handling = outer
+        return end
 
     def _catches(self, handler: ast.ExceptHandler, error: Known) -> bool:
         if handler.type is None:
@@ -189,28 +214,31 @@ class Rehearsal:
         return not catchers.isdisjoint(map(name_of, types))
 
 
-def _evaluated_first(node: ast.stmt) -> list[ast.AST]:
+def _head_of(node: ast.stmt) -> list[ast.AST]:
     """The parts of a statement that run before any block inside it."""
     if isinstance(node, Function | ast.ClassDef):
         return []
     return [c for c in ast.iter_child_nodes(node) if isinstance(c, ast.expr | ast.withitem)]
 
 
-def _back_channel_checks(parts: list[ast.AST]) -> Variables:
+def _era_tests(parts: list[ast.AST]) -> Variables:
     """The tests that tell the eras apart, with what each gives on 2026-07-28."""
-    inner = (node for each in parts for node in ast.walk(each))
-    return {node: verdict for node in inner if (verdict := on_modern(node)) is not None}
+    found: Variables = {}
+    for each in parts:
+        for node in ast.walk(each):
+            verdict = on_modern(node)
+            if verdict is not None:
+                found[node] = verdict
+    return found
 
 
 def _chosen(node: ast.AST, variables: Variables) -> ast.AST:
     """The arm of `a if test else b` that runs, when that is known."""
-    if isinstance(node, ast.IfExp) and (taken := truth(evaluate(node.test, variables))) is not None:
-        return _chosen(node.body if taken else node.orelse, variables)
+    if isinstance(node, ast.IfExp):
+        taken = truth(evaluate(node.test, variables))
+        if taken is not None:
+            return _chosen(node.body if taken else node.orelse, variables)
     return node
-
-
-def _tells_of_error(node: ast.Return) -> bool:
-    return bool(ERROR_WORDS.search(ast.unparse(node)))
 
 
 def _actions(node: ast.stmt, parts: Iterable[ast.AST], variables: Variables) -> list[ast.AST]:
@@ -236,5 +264,9 @@ def _merge(ends: Iterable[States]) -> States:
     for states in ends:
         for after, variables in states.items():
             other = merged.get(after, variables)
-            merged[after] = {k: v for k, v in variables.items() if other.get(k, Mark.UNKNOWN) == v}
+            merged[after] = {
+                key: value
+                for key, value in variables.items()
+                if other.get(key, Symbol.UNKNOWN) == value
+            }
     return merged
