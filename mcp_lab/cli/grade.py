@@ -10,7 +10,7 @@ from mcp_lab.cli._shared import Added, plain_errors
 from mcp_lab.lessons import CourseError, using
 
 if TYPE_CHECKING:
-    from mcp_lab.grading.classroom import Grader
+    from mcp_lab.grading.grader import Grader
     from mcp_lab.grading.marks import Result
     from mcp_lab.grading.sandbox import Bubblewrap
 
@@ -61,11 +61,12 @@ def grade(
     from itertools import count
 
     from mcp_lab.course.handouts import own_lessons
-    from mcp_lab.grading.classroom import Grader, default_jobs, select
+    from mcp_lab.grading.classroom import select
     from mcp_lab.grading.downloads import read_download
+    from mcp_lab.grading.grader import Grader, default_jobs
     from mcp_lab.grading.journal import Journal
-    from mcp_lab.grading.layouts import find_learners
-    from mcp_lab.grading.report import printable, roll_call
+    from mcp_lab.grading.learners import find_learners
+    from mcp_lab.grading.report import printable, who_was_found
     from mcp_lab.grading.runner import Limits
     from mcp_lab.grading.sheet import Sheet, make_sure_writable
 
@@ -76,7 +77,7 @@ def grade(
 
     with plain_errors(), ExitStack() as stack:
         # Never those of the folder that we are in, which may be a learner's.
-        stack.enter_context(using(add and own_lessons(add)))
+        stack.enter_context(using(own_lessons(add) if add else None))
         exercises = select(lessons or [])
         if feedback and feedback.resolve().is_relative_to(submissions.resolve()):
             raise CourseError(f"Inside {submissions}, {feedback} would be taken for a learner.")
@@ -84,18 +85,18 @@ def grade(
             raise CourseError(f"{csv} is the download. Name another file for the marks.")
         make_sure_writable(csv)
         try:
-            roll = find_learners(read_download(submissions), by_folder=by_folder)
+            class_list = find_learners(read_download(submissions), by_folder=by_folder)
         except CourseError as error:
             raise CourseError(printable(str(error))) from None
-        typer.echo("\n".join(roll_call(roll)), err=True)
+        typer.echo("\n".join(who_was_found(class_list)), err=True)
         journal = Journal(csv, afresh=afresh)
         make_sure_writable(journal.file)
         # Only to refuse now what cannot be read. It is read again at the end, with any new edits.
-        Sheet(csv, journal, [submission.learner for submission in roll.submissions])
+        Sheet(csv, journal, [submission.learner for submission in class_list.submissions])
         sandbox, limits = _sandbox(trust), Limits(seconds=timeout, megabytes=memory)
         if feedback:
             feedback.mkdir(parents=True, exist_ok=True)
-        grader = Grader(roll.submissions, exercises, journal)
+        grader = Grader(class_list.submissions, exercises, journal)
         try:
             asyncio.run(grader.run(sandbox, limits, jobs or default_jobs(limits), done))
         except KeyboardInterrupt:
@@ -163,8 +164,10 @@ def _summarize(grader: "Grader") -> None:
     from mcp_lab.grading.report import hardest, notes, other_total, printable, score
 
     for result in grader.results:
-        in_file = f" (`Passed` in the file: {result.total})" * bool(other_total(result))
-        typer.echo(f"{printable(result.learner)}: {score(result)}{in_file}")
+        line = f"{printable(result.learner)}: {score(result)}"
+        if other_total(result):
+            line += f" (`Passed` in the file: {result.total})"
+        typer.echo(line)
         for note in notes(result):
             typer.echo(f"    {printable(note)}")
     if ranked := hardest(grader.results, grader.exercises)[:HARDEST_SHOWN]:
@@ -172,8 +175,9 @@ def _summarize(grader: "Grader") -> None:
     for exercise, tally in ranked:
         rest = tally[NOT_ATTEMPTED] + tally[MISSING]
         counts = f"{tally[PASSED]} passed, {tally[FAILED]} failed, {rest} not attempted"
-        waiting = f", {tally[NEEDS_REVIEW]} to review" * bool(tally[NEEDS_REVIEW])
-        typer.echo(f"    {exercise.id} {exercise.answer}: {counts}{waiting}")
+        if tally[NEEDS_REVIEW]:
+            counts += f", {tally[NEEDS_REVIEW]} to review"
+        typer.echo(f"    {exercise.id} {exercise.answer}: {counts}")
     if total := sum(result.count(NEEDS_REVIEW) for result in grader.results):
         typer.echo(
             f"\nMarks that need your review: {total}. Correct them in the CSV, and run again."

@@ -32,9 +32,10 @@ MAX_ENTRIES = 200_000
 NOT_THEIR_WORK = {"__MACOSX", "__pycache__", "node_modules", "site-packages"}
 # Browsers and mail programs save a notebook as NAME.ipynb.json or NAME.ipynb.txt.
 ENDING = re.compile(
-    r"(?i)\.(?:(ipynb)(\.json|\.txt)?|(py)(\.txt)?|(zip)|(7z|rar|tar|tar\.gz|tgz))$"
+    r"(?i)\.(?:(?P<notebook>ipynb)(\.json|\.txt)?|(?P<python>py)(\.txt)?"
+    r"|(?P<zip>zip)|(?P<other_archive>7z|rar|tar|tar\.gz|tgz))$"
 )
-_LEGACY = ["utf-8", "gb18030", "big5hkscs", "cp932", "cp949", "cp866", "cp850"]
+_NAME_ENCODINGS = ["utf-8", "gb18030", "big5hkscs", "cp932", "cp949", "cp866", "cp850"]
 _UTF_8_NAMES, _ENCRYPTED = 0x800, 0x1
 _DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, OSError, ValueError)
 
@@ -73,8 +74,14 @@ def read_download(path: Path) -> list[Entry]:
 def project_named(name: str) -> str:
     """The project that a file is a copy of, as `Al - puppy_server (1).py` is, or nothing."""
     projects = {exercise.project for exercise in all_exercises() if exercise.project}
-    words = re.sub(r"[\W_]+", " ", name.casefold())
-    return next((p for p in sorted(projects) if re.sub(r"[\W_]+", " ", Path(p).stem) in words), "")
+    for project in sorted(projects):
+        if _words(Path(project).stem) in _words(name):
+            return project
+    return ""
+
+
+def _words(name: str) -> str:
+    return re.sub(r"[\W_]+", " ", name.casefold())
 
 
 def is_clutter(name: str) -> bool:
@@ -83,7 +90,7 @@ def is_clutter(name: str) -> bool:
 
 class _Reader:
     def __init__(self) -> None:
-        self.room = MAX_UNPACKED
+        self.bytes_left = MAX_UNPACKED
         self.entries = 0
 
     def folder(self, root: Path) -> Iterator[Entry]:
@@ -93,7 +100,7 @@ class _Reader:
             folders[:] = sorted(f for f in folders if not is_clutter(f) or f.startswith(".ipynb"))
             for name in [*folders, *sorted(files)]:
                 path = Path(parent, name)
-                parts, mode = _normal(path.relative_to(root).parts), path.lstat().st_mode
+                parts, mode = _in_nfc(path.relative_to(root).parts), path.lstat().st_mode
                 if stat.S_ISLNK(mode) and path.is_dir():
                     yield Entry(parts, True, problem="it is a link, and links are not followed")
                 else:
@@ -101,57 +108,62 @@ class _Reader:
         for error in errors:
             if not (parts := Path(error.filename).relative_to(root).parts):
                 raise error
-            yield Entry(_normal(parts), True, problem=str(error.strerror).lower())
+            yield Entry(_in_nfc(parts), True, problem=str(error.strerror).lower())
 
     def archive(self, file: IO[bytes], parts: Parts, depth: int) -> Iterator[Entry]:
         with zipfile.ZipFile(file) as archive:
-            self.entries = len(archive.infolist()) + (self.entries if depth > 1 else 0)
+            if depth <= 1:  # each learner's zip has its own count, which the zips inside it share
+                self.entries = 0
+            self.entries += len(archive.infolist())
             if self.entries > MAX_ENTRIES:
                 raise ValueError(f"it holds over {MAX_ENTRIES:,} files")
             for member, name in zip(archive.infolist(), _names(archive), strict=True):
                 inside = [part for part in re.split(r"[/\\]", name) if part not in ("", ".", "..")]
-                is_link = stat.S_ISLNK(member.external_attr >> 16)
-                mode = stat.S_IFLNK if is_link else stat.S_IFREG
-                mode = stat.S_IFDIR if name.endswith(("/", "\\")) else mode
+                if name.endswith(("/", "\\")):
+                    mode = stat.S_IFDIR
+                elif stat.S_ISLNK(member.external_attr >> 16):  # where a zip keeps the Unix mode
+                    mode = stat.S_IFLNK
+                else:
+                    mode = stat.S_IFREG
                 if inside:
                     opener = partial(_open_member, archive, member)
-                    yield from self.entry((*parts, *_normal(inside)), mode, opener, depth)
+                    yield from self.entry((*parts, *_in_nfc(inside)), mode, opener, depth)
 
     def entry(
         self, parts: Parts, mode: int, opener: Callable[[], IO[bytes]], depth: int
     ) -> Iterator[Entry]:
         ending = ENDING.search(parts[-1])
-        notebook, _, python, _, archive, other = ending.groups() if ending else [None] * 6
         if any(map(is_clutter, parts)):
-            if notebook and not parts[-1].startswith("._"):
+            # macOS puts a ._NAME beside each file, for its attributes.
+            if ending and ending["notebook"] and not parts[-1].startswith("._"):
                 yield Entry(parts, skipped=True)
             return
-        if stat.S_ISDIR(mode) or not ending or (python and not project_named(parts[-1])):
+        if stat.S_ISDIR(mode) or not ending or (ending["python"] and not project_named(parts[-1])):
             yield Entry(parts, stat.S_ISDIR(mode))
             return
         if not depth:
-            self.room = MAX_UNPACKED
+            self.bytes_left = MAX_UNPACKED
         try:
             # A link could lead to a classmate's answers, or to a file of the instructor's.
             if stat.S_ISLNK(mode):
                 raise ValueError("it is a link, and links are not followed")
             if not stat.S_ISREG(mode):
                 raise ValueError("it is not a regular file")
-            if other:
+            if ending["other_archive"]:
                 raise ValueError("only zip archives are read. Unpack it first")
-            if archive and depth == MAX_NESTING:
+            if ending["zip"] and depth == MAX_NESTING:
                 raise ValueError(f"archives are read only {MAX_NESTING} deep")
-            limit = MAX_NOTEBOOK if notebook else MAX_PROJECT if python else MAX_ARCHIVE
-            content = self.read(opener, limit)
-            if archive:
-                yield from [
-                    Entry(parts, True),
-                    *self.archive(io.BytesIO(content), parts, depth + 1),
-                ]
-            elif notebook:
-                yield Entry(parts, notebook=read_notebook(content, parts[-1]))
+            if ending["zip"]:
+                content = io.BytesIO(self.read(opener, MAX_ARCHIVE))
+                # Read to its end first, so that a damaged zip gives one entry, with the problem.
+                inside = list(self.archive(content, parts, depth + 1))
+                yield Entry(parts, is_folder=True)
+                yield from inside
+            elif ending["notebook"]:
+                notebook = read_notebook(self.read(opener, MAX_NOTEBOOK), parts[-1])
+                yield Entry(parts, notebook=notebook)
             else:
-                yield Entry(parts, project=content)
+                yield Entry(parts, project=self.read(opener, MAX_PROJECT))
         except _DAMAGED as error:
             yield Entry(parts, problem=str(error).rstrip(".") or "it is cut short")
 
@@ -159,10 +171,13 @@ class _Reader:
         """No more than the limit is inflated, whatever size the archive claims."""
         content = bytearray()
         with opener() as file:
-            while self.room > 0 and len(content) <= limit and (block := file.read(MEGABYTE)):
+            while self.bytes_left > 0 and len(content) <= limit:
+                block = file.read(MEGABYTE)
+                if not block:
+                    break
                 content += block
-                self.room -= len(block)
-        if self.room <= 0:
+                self.bytes_left -= len(block)
+        if self.bytes_left <= 0:
             raise ValueError(f"its archive unpacks to over {MAX_UNPACKED // MEGABYTE} MB")
         if len(content) > limit:
             raise ValueError(f"it is over {limit // MEGABYTE} MB")
@@ -186,24 +201,20 @@ def _names(archive: zipfile.ZipFile) -> list[str]:
     """Windows writes names in the code page of its language, and does not say which that is."""
     names = [member.filename for member in archive.infolist()]
     # Python has read them as cp437, unless a newer one found them in an extra field.
-    legacy = {
-        index: member.orig_filename.encode("cp437")
-        for index, member in enumerate(archive.infolist())
-        if not member.flag_bits & _UTF_8_NAMES
-        and not member.filename.isascii()
-        and member.filename == member.orig_filename.replace(os.sep, "/")
-    }
+    legacy, words = {}, set()
+    for index, member in enumerate(archive.infolist()):
+        is_known = member.flag_bits & _UTF_8_NAMES or member.filename.isascii()
+        if not is_known and member.filename == member.orig_filename.replace(os.sep, "/"):
+            legacy[index] = member.orig_filename.encode("cp437")
+            words.update(word for word in legacy[index].split(b"/") if not word.isascii())
     if legacy:
-        words = {
-            word for name in legacy.values() for word in name.split(b"/") if not word.isascii()
-        }
         guess = chardet.detect(
-            b" ".join(sorted(words)), include_encodings=_LEGACY, no_match_encoding="cp850"
+            b" ".join(sorted(words)), include_encodings=_NAME_ENCODINGS, no_match_encoding="cp850"
         )
         for index, name in legacy.items():
             names[index] = name.decode(guess["encoding"] or "cp850", "backslashreplace")
     return names
 
 
-def _normal(parts: Parts | list[str]) -> Parts:
+def _in_nfc(parts: Parts | list[str]) -> Parts:
     return tuple(unicodedata.normalize("NFC", part) for part in parts)

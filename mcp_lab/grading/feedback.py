@@ -2,14 +2,14 @@
 
 import re
 from dataclasses import dataclass
-from itertools import count, groupby
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 from markupsafe import Markup
 
 from mcp_lab.course import files
-from mcp_lab.grading.layouts import Submission
+from mcp_lab.grading.learners import Submission
 from mcp_lab.grading.marks import Mark, Result
 from mcp_lab.grading.notebooks import Notebook, headings_of
 from mcp_lab.grading.report import other_total, printable, score
@@ -18,7 +18,7 @@ from mcp_lab.practice.exercises import Exercise
 from mcp_lab.wire import Recording
 from mcp_lab.wire.frames import Frame
 
-_RESERVED = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)")
+_RESERVED_ON_WINDOWS = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)")
 
 
 @dataclass
@@ -36,14 +36,22 @@ def write_feedback(
 ) -> None:
     taken: set[str] = set()
     for submission, result in graded:
-        safe = re.sub(r'[<>:"/\\|?*]', "_", printable(result.learner))[:60].strip(". ") or "_"
-        safe = f"_{safe}" if _RESERVED.match(safe) else safe
-        # Windows and macOS take two names that differ only in case for one.
-        names = (safe + f" ({n})" * (n > 1) for n in count(1))
-        name = next(name for name in names if name.casefold() not in taken)
+        name = _file_name(result.learner, taken)
         taken.add(name.casefold())
         if len(result.marks) == len(exercises):
             files.write(folder / f"{name}.html", page(submission, result, exercises))
+
+
+def _file_name(learner: str, taken: set[str]) -> str:
+    safe = re.sub(r'[<>:"/\\|?*]', "_", printable(learner))[:60].strip(". ") or "_"
+    if _RESERVED_ON_WINDOWS.match(safe):
+        safe = f"_{safe}"
+    name, number = safe, 1
+    # Windows and macOS take two names that differ only in case for one.
+    while name.casefold() in taken:
+        number += 1
+        name = f"{safe} ({number})"
+    return name
 
 
 def page(submission: Submission, result: Result, exercises: list[Exercise]) -> str:
@@ -55,14 +63,11 @@ def page(submission: Submission, result: Result, exercises: list[Exercise]) -> s
         shown = _as_shown(exercise.notebook, theirs)
         reread = [shown.get(heading, heading) for heading in exercise.reread]
         rows.append(_Row(exercise, status, mark, _diagram(mark.frames if mark else []), reread))
-    lessons = [
-        (
-            next(iter(_as_shown(notebook, theirs).values()), notebook.stem),
-            notebook.name,
-            list(group),
-        )
-        for notebook, group in groupby(rows, key=lambda row: row.exercise.notebook)
-    ]
+    lessons = []
+    for notebook, its_rows in groupby(rows, key=lambda row: row.exercise.notebook):
+        headings = list(_as_shown(notebook, theirs).values())
+        title = headings[0] if headings else notebook.stem
+        lessons.append((title, notebook.name, list(its_rows)))
     body = render(
         "grading/marks.html",
         result=result,

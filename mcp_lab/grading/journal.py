@@ -53,7 +53,8 @@ class Journal:
         """Whether the CSV had marks before it had this journal, as after a loss or a rename."""
         self._outcomes: dict[str, Outcome] = {}
         self._checks = _fingerprint()
-        for line in self.file.read_bytes().splitlines() if self.file.exists() else ():
+        lines = self.file.read_bytes().splitlines() if self.file.exists() else []
+        for line in lines:
             with suppress(ValueError, LookupError, TypeError):  # a line that was cut short
                 record = json.loads(line)
                 if record["format"] > FORMAT:
@@ -102,6 +103,8 @@ def _rows_of_format_1(learners: dict[str, Any]) -> dict[str, RowRecord]:
 def _fingerprint() -> str:
     """Changes with the course, an instructor's checks, the SDK or Python, as a verdict then may."""
     own = lessons.added()
-    files = [*Path(mcp_lab.__path__[0]).rglob("*"), *(own.glob("[0-9][0-9]/**/*") if own else ())]
+    files = list(Path(mcp_lab.__path__[0]).rglob("*"))
+    if own:
+        files += own.glob("[0-9][0-9]/**/*")
     sources = (file.read_bytes() for file in sorted(files) if file.suffix in (".py", ".toml"))
     return digest(hashlib.sha256(b"".join(sources)).hexdigest(), version("mcp"), sys.version)

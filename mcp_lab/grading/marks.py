@@ -41,7 +41,7 @@ class Result:
     def status(self, exercise_id: str) -> str:
         """The mark that stands, or nothing if the run ended before it was reached."""
         if typed := self.corrected.get(exercise_id):
-            return understood(typed) or typed
+            return meaning_of(typed) or typed
         mark = self.marks.get(exercise_id)
         return self.earlier.get(exercise_id, mark.status if mark else "")
 
@@ -49,7 +49,7 @@ class Result:
         return sum(self.status(exercise_id) == status for exercise_id in self.marks)
 
 
-def understood(typed: str) -> str | None:
+def meaning_of(typed: str) -> str | None:
     """The mark that a cell means, if that is beyond doubt."""
     word = " ".join(unicodedata.normalize("NFKC", typed).casefold().split())
     if re.fullmatch(r"pass|1([.,]00?)?", word):

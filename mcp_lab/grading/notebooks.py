@@ -15,6 +15,7 @@ from mcp_lab.practice.exercises import Exercise, all_exercises
 
 MAX_CODE = 1_000_000
 
+# The `05` of `# 05 · Sampling`, of `check("05.1"` outside a comment, and of `05_sampling.ipynb`.
 _TITLE = re.compile(r"\A\s*# (\d\d) ·")
 _ID = re.compile(r"""(?m)^[^#\n]*?\bcheck\(\s*(?:exercise_id\s*=\s*)?["'](\d\d\.\d+)["']""")
 _FILE_NAME = re.compile(r"(?<![^\W_])(\d\d)[_ -][a-z]", re.IGNORECASE)
@@ -31,7 +32,7 @@ class Notebook:
     """The cells that are a starter just as it was handed out, in any release."""
     untouched: frozenset[int]
     """All the code cells that are just as they were handed out."""
-    homes: dict[str, int]
+    exercise_cells: dict[str, int]
     """The cell in which each exercise was handed out, if it is still there."""
     older: frozenset[str]
     """The exercises that it answers as they were once worded or checked."""
@@ -42,36 +43,51 @@ class Notebook:
 def read_notebook(content: bytes, name: str) -> Notebook:
     """Raises a ValueError that says what is wrong with it."""
     notebook = files.parse(content)
-    cells = list(enumerate(notebook["cells"], start=1))
-    # Most cells of a class are equal, and are then kept once.
-    text = {n: sys.intern(editions.source(cell).replace("\r\n", "\n")) for n, cell in cells}
-    code = tuple(
-        (n, text[n]) for n, cell in cells if cell["cell_type"] == "code" and text[n].strip()
-    )
-    if sum(len(source) for _, source in code) > MAX_CODE:
+    code, titled = [], set()
+    for number, cell in enumerate(notebook["cells"], start=1):
+        if cell["cell_type"] == "markdown":
+            titled.update(_TITLE.findall(_text(cell)))
+        elif cell["cell_type"] == "code" and _text(cell).strip():
+            # Most cells in a class's notebooks are equal, and are then kept once.
+            code.append((number, sys.intern(_text(cell))))
+    sources = [source for _, source in code]
+    if sum(map(len, sources)) > MAX_CODE:
         raise ValueError(f"it has over {MAX_CODE:,} characters of code")
-    prose = [text[n] for n, cell in cells if cell["cell_type"] == "markdown"]
-    titled = {number for source in prose for number in _TITLE.findall(source)}
-    own, lessons = _claims(titled, [source for _, source in code], name)
+    exercises, lessons = _exercises_and_lessons(titled, sources, name)
 
-    starters: set[int] = set()
-    untouched: set[int] = set()
-    homes: dict[str, int] = {}
+    starters, untouched = set(), set()
+    exercise_cells = {}
     older: set[str] = set()
-    for original in {exercise.notebook for exercise in all_exercises() if exercise.id in own}:
+    for original in {each.notebook for each in all_exercises() if each.id in exercises}:
         today, released = _editions(original)
         edition = editions.edition_of(notebook, [*released, today])
-        older |= editions.outdated_answers(notebook, edition, today).keys()
-        given = [each for each in (*edition, *today) if each.exercise]
-        for n, cell in (each for each in cells if each[1]["cell_type"] == "code"):
-            if editions.digest(text[n]) in (each.digest for each in given):
-                starters.add(n)
+        older.update(editions.outdated_answers(notebook, edition, today))
+        handed_out = [each for each in (*edition, *today) if each.exercise]
+        for number, cell in enumerate(notebook["cells"], start=1):
+            if cell["cell_type"] != "code":
+                continue
             if any(each.is_untouched(cell) for each in edition):
-                untouched.add(n)
-            homes |= {each.exercise: n for each in given if each.id and each.id == cell.get("id")}
-    headings = _headings(notebook["cells"])
-    as_given = frozenset(starters), frozenset(untouched)
-    return Notebook(code, own, lessons, *as_given, homes, frozenset(older), headings)
+                untouched.add(number)
+            digest = editions.digest(_text(cell))
+            for starter in handed_out:
+                if starter.digest == digest:
+                    starters.add(number)
+                if starter.id and starter.id == cell.get("id"):
+                    exercise_cells[starter.exercise] = number
+    return Notebook(
+        code=tuple(code),
+        exercises=exercises,
+        lessons=lessons,
+        starters=frozenset(starters),
+        untouched=frozenset(untouched),
+        exercise_cells=exercise_cells,
+        older=frozenset(older),
+        headings=_headings(notebook["cells"]),
+    )
+
+
+def _text(cell: editions.Cell) -> str:
+    return editions.source(cell).replace("\r\n", "\n")
 
 
 @cache
@@ -83,36 +99,47 @@ def _headings(cells: list[editions.Cell]) -> dict[str, list[str]]:
     found = {}
     for index, cell in enumerate(cells):
         if cell["cell_type"] == "markdown":
-            prose = "".join(editions.source(cell).split("```")[::2])
+            prose = "".join(editions.source(cell).split("```")[::2])  # without the code blocks
             found[cell.get("id", str(index))] = re.findall(r"(?m)^#{1,3} +(.*\S)", prose)
     return found
 
 
-def _claims(
-    titled: set[str], code: Sequence[str], name: str
+def _exercises_and_lessons(
+    titled: set[str], code: Sequence[str], file_name: str
 ) -> tuple[frozenset[str], frozenset[str]]:
-    """By its title and its checks, or else by its file's name and the functions that it defines."""
-    checked = {found for source in code for found in _ID.findall(source)}
-    numbers = titled or {each[:2] for each in checked}
-    if not numbers:
-        named = set(_FILE_NAME.findall(name)) & {lesson.name[:2] for lesson in all_lessons()}
-        defined = {e.lesson for e in all_exercises() if any(_defines(cell, e) for cell in code)}
-        numbers = named if named & defined or not defined else defined
-    own = set(checked)
+    """By its title, or else its checks, or else its file's name and the functions that it has."""
+    checked: set[str] = set()
+    for source in code:
+        checked.update(_ID.findall(source))
+    numbers = titled or {each[:2] for each in checked} or _guess_lessons(code, file_name)
+
+    ids = set(checked)
     for number in numbers:
         # An instructor's exercises for one of our lessons have a notebook of their own.
-        exercises = [exercise for exercise in all_exercises() if exercise.lesson == number]
-        shown = [e for e in exercises if e.id in checked or any(_defines(c, e) for c in code)]
-        originals = {exercise.notebook for exercise in shown or exercises[:1]}
-        own |= {exercise.id for exercise in exercises if exercise.notebook in originals}
-    stems = {exercise.notebook.stem for exercise in all_exercises() if exercise.id in own}
-    return frozenset(own), frozenset(stems | (numbers - {stem[:2] for stem in stems}))
+        exercises = [each for each in all_exercises() if each.lesson == number]
+        present = [each for each in exercises if each.id in checked or _defines(code, each)]
+        originals = {each.notebook for each in present or exercises[:1]}
+        ids |= {each.id for each in exercises if each.notebook in originals}
+    stems = {each.notebook.stem for each in all_exercises() if each.id in ids}
+    without_exercises = numbers - {stem[:2] for stem in stems}
+    return frozenset(ids), frozenset(stems | without_exercises)
 
 
-def _defines(cell: str, exercise: Exercise) -> bool:
+def _guess_lessons(code: Sequence[str], file_name: str) -> set[str]:
+    """The number in the file's name, unless the functions that it defines contradict that."""
+    named = set(_FILE_NAME.findall(file_name)) & {lesson.name[:2] for lesson in all_lessons()}
+    defined = {each.lesson for each in all_exercises() if _defines(code, each)}
+    if defined and named.isdisjoint(defined):
+        return defined
+    return named
+
+
+def _defines(code: Sequence[str], exercise: Exercise) -> bool:
+    if exercise.project:
+        return False
     name = exercise.answer
-    defined = rf"(?m)^(async\s+def|def|class)\s+{name}\b|^{name}\s*=[^=]"
-    return name in cell and not exercise.project and bool(re.search(defined, cell))
+    definition = rf"(?m)^(async\s+def|def|class)\s+{name}\b|^{name}\s*=[^=]"
+    return any(name in cell and re.search(definition, cell) for cell in code)
 
 
 @cache

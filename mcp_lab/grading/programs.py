@@ -8,9 +8,10 @@ import linecache
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
 from itertools import count
+from types import CodeType
 from typing import Any
 
-from mcp_lab.grading.names import Function, bound_by
+from mcp_lab.grading.global_names import Function, bound_by
 
 _files = count()
 
@@ -31,6 +32,15 @@ class Program:
     answer: str
     """The expression to check. A project has none, and its file is the one step."""
 
+    @classmethod
+    def of_project(cls, content: bytes) -> "Program":
+        # Latin-1 carries any bytes through JSON unchanged.
+        return cls((Step(0, 1, content.decode("latin-1")),), answer="")
+
+    @property
+    def is_project(self) -> bool:
+        return not self.answer
+
     @property
     def text(self) -> str:
         return "\n".join([*(step.source for step in self.steps), self.answer])
@@ -49,37 +59,49 @@ def run_steps(
         for step in pending:
             errors.pop(step, None)
             try:
-                if inspect.iscoroutine(result := eval(_compile(step), namespace)):
+                result = eval(_compile(step), namespace)
+                if inspect.iscoroutine(result):
                     wait(result)
             except BaseException as error:
                 errors[step] = error
         again = [step for step in pending if isinstance(errors.get(step), NameError)]
-        pending = again if len(again) < len(pending) else []
+        if len(again) == len(pending):
+            break
+        pending = again
     return errors
 
 
-def _compile(step: Step) -> Any:
-    name, source = f"<step {next(_files)}>", "\n" * (step.line - 1) + step.source + "\n"
-    linecache.cache[name] = (len(source), None, [f"{n}\n" for n in source.split("\n")], name)
+def _compile(step: Step) -> CodeType:
+    name = f"<step {next(_files)}>"
+    # Padded and cached, so that errors and `inspect.getsource` see the lines of the learner's cell.
+    source = "\n" * (step.line - 1) + step.source + "\n"
+    linecache.cache[name] = (len(source), None, [f"{line}\n" for line in source.split("\n")], name)
     tree = ast.parse(source, name)
-    _drop_unused_imports(tree)
-    flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT | __future__.annotations.compiler_flag * step.postponed
+    for function in [node for node in ast.walk(tree) if isinstance(node, Function)]:
+        _drop_unused_imports(function)
+    flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+    if step.postponed:
+        flags |= __future__.annotations.compiler_flag
     return compile(ast.fix_missing_locations(tree), name, "exec", flags, dont_inherit=True)
 
 
-def _drop_unused_imports(tree: ast.Module) -> None:
-    """Those inside a function, where a package that the grader lacks would stop it."""
-    for function in [node for node in ast.walk(tree) if isinstance(node, Function)]:
-        words = {getattr(node, "id", None) for node in ast.walk(function)}
-        words |= {
-            n for node in ast.walk(function) if isinstance(node, ast.Global) for n in node.names
-        }
-        quoted = " ".join(str(n.value) for n in ast.walk(function) if isinstance(n, ast.Constant))
-        for index, node in enumerate(function.body):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                node.names = [
-                    alias
-                    for alias in node.names
-                    if bound_by(alias) in words or bound_by(alias) in quoted
-                ]
-                function.body[index] = node if node.names else ast.copy_location(ast.Pass(), node)
+def _drop_unused_imports(function: Function) -> None:
+    """A package that the grader lacks would stop the function, though it never uses it."""
+    names, constants = set(), []
+    for node in ast.walk(function):
+        if isinstance(node, ast.Name):
+            names.add(node.id)
+        elif isinstance(node, ast.Global):
+            names.update(node.names)
+        elif isinstance(node, ast.Constant):  # such as an annotation in quotes
+            constants.append(str(node.value))
+
+    def is_used(alias: ast.alias) -> bool:
+        name = bound_by(alias)
+        return name in names or any(name in text for text in constants)
+
+    for index, statement in enumerate(function.body):
+        if isinstance(statement, ast.Import | ast.ImportFrom):
+            statement.names = [alias for alias in statement.names if is_used(alias)]
+            if not statement.names:
+                function.body[index] = ast.copy_location(ast.Pass(), statement)

@@ -4,12 +4,14 @@ import re
 import unicodedata
 from collections import Counter
 
-from mcp_lab.grading.layouts import Roll
+from mcp_lab.grading.downloads import Entry
+from mcp_lab.grading.learners import ClassList
 from mcp_lab.grading.marks import FAILED, NEEDS_REVIEW, PASSED, WORST_TO_BEST, Result
 from mcp_lab.practice.exercises import Exercise
 
 MAX_CELL_LENGTH = 32_000  # Excel spills a cell of over 32,767 characters into the next row
 
+# What begins with a sign or a digit, is a truth value, or reads as a date such as `March 1`.
 _NOT_TEXT_TO_A_SPREADSHEET = re.compile(
     r"[\W\d_]|(true|false)\s*$|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\W*\d[\W\d]*$",
     re.IGNORECASE,
@@ -19,7 +21,7 @@ _NOT_TEXT_TO_A_SPREADSHEET = re.compile(
 def printable(text: str) -> str:
     """A learner's text on one line, with nothing that a terminal would obey."""
     text = unicodedata.normalize("NFC", " ".join(text.split()))
-    unsafe = ("Cc", "Cs")
+    unsafe = ("Cc", "Cs")  # control characters and lone surrogates
     return "".join("\ufffd" if unicodedata.category(c) in unsafe else c for c in text)
 
 
@@ -30,35 +32,44 @@ def as_text(value: str) -> str:
     return f"'{value}" if _NOT_TEXT_TO_A_SPREADSHEET.match(value) else value
 
 
-def roll_call(roll: Roll) -> list[str]:
+def who_was_found(class_list: ClassList) -> list[str]:
     """Who was found, with a count of every notebook in the download."""
-    lines = [f"Found {_count(len(roll.submissions), 'learner')}:"]
-    for submission in roll.submissions:
-        entries = submission.entries
-        lessons = sorted({n[:2] for e in entries if e.notebook for n in e.notebook.lessons})
-        parts = [_count(sum(bool(entry.notebook) for entry in entries), "notebook")]
-        parts[0] += f" ({', '.join(lessons)})" * bool(lessons)
-        for count, noun in [
-            (sum(entry.project is not None for entry in entries), "project file"),
-            (sum(bool(entry.problem) for entry in entries), "unreadable file"),
-            (sum(entry.skipped for entry in entries), "hidden notebook"),
-        ]:
-            parts += [_count(count, noun)] * bool(count)
-        lines.append(f"    {printable(submission.learner)}: {', '.join(parts)}")
-    for entry in roll.unowned:
+    lines = [f"Found {_count(len(class_list.submissions), 'learner')}:"]
+    for submission in class_list.submissions:
+        lines.append(f"    {printable(submission.learner)}: {_contents(submission.entries)}")
+    for entry in class_list.unowned:
         name = printable("/".join(entry.parts))
         lines.append(f"Not graded, as it is in no learner's folder: {name}")
     return lines
 
 
+def _contents(entries: list[Entry]) -> str:
+    notebooks = [entry.notebook for entry in entries if entry.notebook]
+    numbers: set[str] = set()
+    for notebook in notebooks:
+        numbers.update(lesson[:2] for lesson in notebook.lessons)
+    text = _count(len(notebooks), "notebook")
+    if numbers:
+        text += f" ({', '.join(sorted(numbers))})"
+    others = {
+        "project file": [entry for entry in entries if entry.project is not None],
+        "unreadable file": [entry for entry in entries if entry.problem],
+        "hidden notebook": [entry for entry in entries if entry.skipped],
+    }
+    for noun, files in others.items():
+        if files:
+            text += f", {_count(len(files), noun)}"
+    return text
+
+
 def score(result: Result) -> str:
-    waiting = result.count(NEEDS_REVIEW)
-    uncounted = sum(result.status(each) not in WORST_TO_BEST for each in result.marks)
-    return (
-        f"{result.count(PASSED)} of {len(result.marks)} passed"
-        + f", {waiting} to review" * bool(waiting)
-        + f", {uncounted} marked by hand and not counted" * bool(uncounted)
-    )
+    text = f"{result.count(PASSED)} of {len(result.marks)} passed"
+    if waiting := result.count(NEEDS_REVIEW):
+        text += f", {waiting} to review"
+    uncounted = [each for each in result.marks if result.status(each) not in WORST_TO_BEST]
+    if uncounted:
+        text += f", {len(uncounted)} marked by hand and not counted"
+    return text
 
 
 def other_total(result: Result) -> str:
@@ -79,8 +90,11 @@ def note_on(result: Result, exercise_id: str) -> str:
         return f"{corrected_note(exercise_id)} from `{mark.status}`."
     if exercise_id in result.earlier:
         return f"Exercise {exercise_id}: not in this download, so its earlier mark stands."
-    review = f" needs review, in {mark.file}" * (mark.status == NEEDS_REVIEW)
-    return f"Exercise {exercise_id}{review}: {mark.reason}" if mark.why else ""
+    if not mark.why:
+        return ""
+    if mark.status == NEEDS_REVIEW:
+        return f"Exercise {exercise_id} needs review, in {mark.file}: {mark.reason}"
+    return f"Exercise {exercise_id}: {mark.reason}"
 
 
 def corrected_note(exercise_id: str) -> str:
@@ -104,8 +118,13 @@ def hardest(
             if exercise.lesson in reached:
                 tally[result.status(exercise.id)] += 1
     failed = [(exercise, tally) for exercise, tally in tallies if tally[FAILED]]
-    return sorted(failed, key=lambda row: (-row[1][FAILED], row[1][PASSED]))
+
+    def hardest_first(row: tuple[Exercise, Counter[str]]) -> tuple[int, int]:
+        _, tally = row
+        return -tally[FAILED], tally[PASSED]
+
+    return sorted(failed, key=hardest_first)
 
 
 def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
+    return f"1 {noun}" if number == 1 else f"{number} {noun}s"

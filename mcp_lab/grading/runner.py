@@ -24,6 +24,7 @@ from mcp_lab.lessons import CourseError
 MAX_PROCESSES = 64
 MAX_REPORT = 2**20
 SECONDS_TO_START = 300
+SECONDS_BETWEEN_MEASUREMENTS = 0.2
 FORK = hasattr(os, "fork")
 
 
@@ -44,12 +45,13 @@ class Outcome:
     errors: list[str] = field(default_factory=list)
     """Those of the statements that the answer depends on."""
     reached: str = ""
+    """How it tampered with the checks or the solutions, if it did."""
     lost: str = ""
     """Why there is no verdict, if there is none."""
 
     @classmethod
     def of(cls, fields: Any) -> "Outcome":
-        """Raises TypeError for anything but what `trial` writes."""
+        """Raises TypeError for anything but what `one_answer` writes."""
         outcome = cls(**fields)
         texts = [outcome.case, outcome.problem, outcome.reached, *outcome.errors]
         sound = outcome.status in (PASSED, FAILED, NOT_ATTEMPTED) and not outcome.lost
@@ -59,7 +61,7 @@ class Outcome:
         return outcome
 
 
-class _Lost(Exception):
+class _WorkerLost(Exception):
     """The worker died or has to be killed."""
 
 
@@ -82,7 +84,7 @@ class Runner:
         try:
             reusable, report = await self._report(self._limits.seconds)
             return Outcome.of(json.loads(report))
-        except _Lost as lost:
+        except _WorkerLost as lost:
             return Outcome(lost=str(lost))
         except (ValueError, TypeError, RecursionError):
             reusable = False
@@ -111,7 +113,7 @@ class Runner:
         try:
             await self._report(SECONDS_TO_START)
             self._enforce_limits()
-        except _Lost as lost:
+        except _WorkerLost as lost:
             # A fault on the instructor's machine must not fail the class.
             raise CourseError(
                 f"Grading stopped. With no answer in it yet, the process that loads the checks "
@@ -122,11 +124,13 @@ class Runner:
     async def _report(self, seconds: float) -> tuple[bool, bytes]:
         reading, deadline = asyncio.create_task(self._read()), time.monotonic() + seconds
         try:
-            while not (await asyncio.wait([reading], timeout=0.2))[0]:
+            while True:
+                await asyncio.wait([reading], timeout=SECONDS_BETWEEN_MEASUREMENTS)
+                if reading.done():
+                    return reading.result()
                 self._enforce_limits()
                 if time.monotonic() > deadline:
-                    raise _Lost(f"ran past the time limit of {seconds:g} s")
-            return reading.result()
+                    raise _WorkerLost(f"ran past the time limit of {seconds:g} s")
         finally:
             reading.cancel()
             await asyncio.gather(reading, return_exceptions=True)
@@ -137,7 +141,7 @@ class Runner:
             reusable, size = map(int, (await self._process.stdout.readline()).split())
             return bool(reusable), await self._process.stdout.readexactly(min(size, MAX_REPORT))
         except (ValueError, EOFError):
-            raise _Lost("ended without a word") from None
+            raise _WorkerLost("ended without a word") from None
 
     def _enforce_limits(self) -> None:
         memory = 0
@@ -145,9 +149,9 @@ class Runner:
             with suppress(psutil.Error):
                 memory += process.memory_info().rss
         if len(self._family) > MAX_PROCESSES:
-            raise _Lost(f"started more than {MAX_PROCESSES} processes")
+            raise _WorkerLost(f"started more than {MAX_PROCESSES} processes")
         if memory > self._limits.megabytes * 2**20:
-            raise _Lost(f"went past the memory limit of {self._limits.megabytes} MB")
+            raise _WorkerLost(f"went past the memory limit of {self._limits.megabytes} MB")
 
     def _living(self) -> set[psutil.Process]:
         # Remembered, because without a sandbox an orphan is no longer our descendant.

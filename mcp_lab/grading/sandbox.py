@@ -48,15 +48,15 @@ class Bubblewrap:
             raise NoSandbox("bubblewrap (bwrap) is not installed; it runs on Linux and in WSL 2")
         usage = subprocess.run([program, "--help"], capture_output=True).stdout
         found, scratch = cls(program, b"--size" in usage), Path("/tmp/mcp-lab")
-        trial = subprocess.run(
+        attempt = subprocess.run(
             [*found.command(scratch), sys.executable, "-c", "import mcp_lab"],
             env=environment(scratch),
             capture_output=True,
             encoding="utf-8",
             errors="replace",
         )
-        if trial.returncode:
-            raise NoSandbox(f"bubblewrap does not work here: {trial.stderr.strip()}")
+        if attempt.returncode:
+            raise NoSandbox(f"bubblewrap does not work here: {attempt.stderr.strip()}")
         return found
 
     def command(self, scratch: Path) -> list[str]:
@@ -102,11 +102,16 @@ def environment(scratch: Path) -> dict[str, str]:
 
 def _visible() -> list[Path]:
     prefixes = ("/", "/usr", "/usr/local", sys.base_prefix, sys.prefix)
-    paths = [Path(prefix, part) for prefix in prefixes for part in _PROGRAMS]
+    paths = []
+    for prefix in prefixes:
+        paths += [Path(prefix, part) for part in _PROGRAMS]
     paths += map(Path, [*_SYSTEM, *mcp_lab.__path__, str(originals())])
     if own := added():  # its lessons only, since the submissions may lie beside them
-        paths += [part for each in own.glob(LESSON_FILES) for part in (each, own / each.name[:2])]
+        for notebook in own.glob(LESSON_FILES):
+            paths += [notebook, own / notebook.name[:2]]
     if site.ENABLE_USER_SITE:
         paths.append(Path(site.getusersitepackages()))
-    both = {form for path in paths if path.exists() for form in (path, path.resolve())}
-    return sorted(path for path in both if both.isdisjoint(path.parents))
+    existing = {path for path in paths if path.exists()}
+    existing |= {path.resolve() for path in existing}
+    # A folder brings along what is inside it.
+    return sorted(path for path in existing if existing.isdisjoint(path.parents))

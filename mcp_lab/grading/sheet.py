@@ -11,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from mcp_lab.course import files
-from mcp_lab.grading.grid import (
+from mcp_lab.grading.csv_grid import (
     LEARNER,
     NOTES,
     TOTAL,
@@ -21,9 +21,9 @@ from mcp_lab.grading.grid import (
     plain,
 )
 from mcp_lab.grading.journal import Journal, MarkRecord, RowRecord
-from mcp_lab.grading.marks import MISSING, PASSED, Result, understood
-from mcp_lab.grading.places import Places
+from mcp_lab.grading.marks import MISSING, PASSED, Result, meaning_of
 from mcp_lab.grading.report import as_text, corrected_note, note_on
+from mcp_lab.grading.sheet_positions import Positions
 from mcp_lab.lessons import CourseError
 from mcp_lab.practice.exercises import all_exercises
 
@@ -55,14 +55,16 @@ class Sheet:
                 raise Unreadable(f"two learners would share the row `{twice[0]}`. Rename one.")
             notes = {record.notes or "" for record in self.records.values()}
             self.grid = Grid.read(path.read_bytes() if path.exists() else b"", known | notes)
-            places = Places(self.grid, known, self.records)
+            places = Positions(self.grid, known, self.records)
         except Unreadable as reason:
             raise CourseError(f"{path} was left as it is, because {reason}") from None
         self.rows, self.columns = places.rows, places.columns
         self.remarks = places.remarks
         """What the instructor has to be told."""
-        has_marks = any(any(self._marks(name).values()) for name in self.rows)
-        self._inherited = journal.inherited if journal.rows else has_marks
+        if journal.rows:
+            self._inherited = journal.inherited
+        else:  # any marks in the file are from before this journal
+            self._inherited = any(any(self._marks(name).values()) for name in self.rows)
 
     def update(self, results: list[Result], ids: list[str]) -> None:
         """Enter the finished results and save. Each then holds the marks that stand in the file."""
@@ -102,7 +104,7 @@ class Sheet:
         # A number format makes 2.00 of a total that nobody has touched.
         return re.sub(r"^(\d+)[.,]00?$", r"\1", cell) if heading == TOTAL else cell
 
-    def _offer(self, name: str, heading: str, text: str, wrote: str | None) -> bool:
+    def _write_if_ours(self, name: str, heading: str, text: str, wrote: str | None) -> bool:
         """Write `text` unless the cell is the instructor's. `wrote` is what was last put there."""
         if self._get(name, heading) not in ("", wrote):
             return False
@@ -134,7 +136,7 @@ class Sheet:
         if verdict == MISSING and cell == last.wrote and cell not in ("", MISSING):
             result.earlier[exercise_id] = cell
             return
-        if self._offer(name, heading, verdict, last.wrote):
+        if self._write_if_ours(name, heading, verdict, last.wrote):
             now = MarkRecord(wrote=verdict, answer=answer)
         else:
             result.corrected[exercise_id] = cell
@@ -162,7 +164,7 @@ class Sheet:
         text = as_text(BETWEEN_NOTES.join(dict.fromkeys(lines)))
         if record.notes is None:
             record.notes = self._recognize_notes(name, result)
-        if self._offer(name, NOTES, text, record.notes):
+        if self._write_if_ours(name, NOTES, text, record.notes):
             record.notes = plain(text)
         elif record.notes != plain(text):
             self.remarks.append(
@@ -173,13 +175,13 @@ class Sheet:
     def _update_total(self, name: str) -> None:
         record, marks = self.records[name], self._marks(name)
         for exercise_id, cell in marks.items():
-            if cell and not understood(cell):
+            if cell and not meaning_of(cell):
                 self.remarks.append(
                     f"{name}, {exercise_id}: `{cell}` is kept, but is not counted in `{TOTAL}`. "
                     "Only `passed`, `pass` and `1` are."
                 )
         total, cell = _passes(marks.values()), self._get(name, TOTAL)
-        if self._offer(name, TOTAL, total, record.total):
+        if self._write_if_ours(name, TOTAL, total, record.total):
             record.total = total
             return
         record.total = ""
@@ -231,4 +233,4 @@ def _name(learner: str) -> str:
 
 
 def _passes(cells: Iterable[str]) -> str:
-    return str(sum(understood(cell) == PASSED for cell in cells))
+    return str([meaning_of(cell) for cell in cells].count(PASSED))

@@ -9,12 +9,12 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from mcp_lab import lessons
-from mcp_lab.grading.names import Definition, names_in
+from mcp_lab.grading.global_names import Definition, names_in
 from mcp_lab.grading.programs import Program, Step
 from mcp_lab.grading.statements import Statement, statements
 from mcp_lab.practice.exercises.catalog import CHECK_CALL
 
-GIVEN = frozenset([*dir(builtins), "display"])
+BUILTIN_NAMES = frozenset([*dir(builtins), "display"])
 
 
 class Script:
@@ -49,7 +49,7 @@ class Script:
         other = copy.copy(self)
         other._binders = self._binders.copy()
         for name, places in self._binders.items():
-            if name in GIVEN or any(self.statements[place].is_import for place in places):
+            if name in BUILTIN_NAMES or any(self.statements[place].is_import for place in places):
                 other._binders[name] = [p for p in places if not _is_data(self.statements[p])]
         return other
 
@@ -61,22 +61,26 @@ class Script:
 
         That is its latest definition there, or failing that the next, or failing that the lesson's.
         """
-        every = self._binders.get(name, [])
-        sound = [place for place in every if self.statements[place].node]
-        theirs = [place for place in sound if place >= self.start and at >= self.start]
-        if earlier := [place for place in theirs if place < at]:
+        binders = self._binders.get(name, [])
+        parsed = [place for place in binders if self.statements[place].node]
+        broken = [place for place in binders if not self.statements[place].node]
+        # A statement of the lesson's own never uses the learner's definitions.
+        learners = [place for place in parsed if place >= self.start] if at >= self.start else []
+        if earlier := [place for place in learners if place < at]:
             return self._history(name, earlier, at)
-        if name in GIVEN:
+        if name in BUILTIN_NAMES:
             return []
-        if theirs:
-            return self._history(name, theirs[:1], self.end)
-        if broken := [place for place in every if place not in sound]:
+        if learners:
+            return self._history(name, learners[:1], self.end)
+        if broken:
             return broken[-1:]
-        if ours := [place for place in sound if place < min(at, self.start)]:
-            return self._history(name, ours, min(at, self.start))
-        return self.binders("*")
+        until = min(at, self.start)
+        if ours := [place for place in parsed if place < until]:
+            return self._history(name, ours, until)
+        return self.binders("*")  # it may come from `from x import *`
 
     def _history(self, name: str, binders: list[int], until: int) -> list[int]:
+        """Back to the last binder that replaces the value, and what changes it after that."""
         found = []
         for place in reversed(binders):
             found.append(place)
@@ -90,14 +94,16 @@ class Script:
     def needs(self, answer: ast.expr, at: int, also: Sequence[int] = ()) -> set[int]:
         """The places of all that an expression needs, if it is checked at a place."""
         names = names_in(answer)
-        pending = [
-            (place, at) for name in names.now | names.later for place in self.sources(name, at)
-        ]
+        # Each is a needed statement's place, with the place from which its functions are called.
+        pending = []
+        for name in names.now | names.later:
+            pending += [(place, at) for place in self.sources(name, at)]
         pending += [(place, place) for place in also]
         seen: set[tuple[int, int]] = set()
         looked_up: set[tuple[str, int]] = set()
         while pending:
-            if (item := pending.pop()) in seen:
+            item = pending.pop()
+            if item in seen:
                 continue
             seen.add(item)
             # A function reads its globals when it is called: during the check, or by the statement
@@ -118,31 +124,42 @@ class Script:
         for each in (self.statements[place] for place in needed):
             if not each.is_import and not isinstance(each.node, Definition):
                 data |= each.names.bound
-            data |= {name for name in each.names.later if not self._binders.get(name)} - GIVEN
-        tries_the_answer, found = names_in(answer).now | {"check"}, []
-        for place in range(self.start, at) if data else ():
+            data |= {
+                name for name in each.names.later if not self._binders.get(name)
+            } - BUILTIN_NAMES
+        if not data:
+            return []
+        tries_the_answer = names_in(answer).now | {"check"}
+        found = []
+        for place in range(self.start, at):
             each = self.statements[place]
-            acts = not isinstance(each.node, Definition) or each.node.decorator_list
-            if acts and place not in needed and not self.is_the_lessons(place):
-                touched, writes = self._reach(each)
-                changes = (writes and touched & data) or each.names.asked & data
-                if changes and not touched & tries_the_answer:
-                    found.append(place)
+            only_defines = isinstance(each.node, Definition) and not each.node.decorator_list
+            if only_defines or place in needed or self.is_the_lessons(place):
+                continue
+            touched, writes = self._could_touch(each)
+            may_change_data = (writes and touched & data) or each.names.method_called & data
+            if may_change_data and touched.isdisjoint(tries_the_answer):
+                found.append(place)
         return found
 
-    def _reach(self, statement: Statement) -> tuple[set[str], bool]:
+    def _could_touch(self, statement: Statement) -> tuple[set[str], bool]:
         """Every name that running a statement could touch, and whether it could change any."""
-        pending, touched, writes = list(statement.names.now), set(), statement.names.writes
+        pending = list(statement.names.now)
+        touched: set[str] = set()
+        writes = statement.names.writes
         while pending:
-            if (name := pending.pop()) not in touched:
-                touched.add(name)
-                for names in (self.statements[place].names for place in self.binders(name)):
-                    pending += names.now | names.later | names.declared
-                    writes |= names.writes
+            name = pending.pop()
+            if name in touched:
+                continue
+            touched.add(name)
+            for place in self.binders(name):
+                names = self.statements[place].names
+                pending += names.now | names.later | names.declared
+                writes = writes or names.writes
         return touched, writes
 
     def program(self, answer: ast.expr, places: Iterable[int]) -> Program:
-        lazy = [
+        future_imports = [
             place
             for place in self.binders("annotations")
             if self.statements[place].source.startswith("from __future__")
@@ -150,7 +167,7 @@ class Script:
         steps = []
         for place in sorted(places):
             each = self.statements[place]
-            postponed = bool(lazy) and place > lazy[0]
+            postponed = bool(future_imports) and place > future_imports[0]
             steps.append(Step(self.cells[place], each.line, each.source, postponed))
         return Program(tuple(steps), ast.unparse(answer))
 
@@ -158,8 +175,11 @@ class Script:
 @cache
 def of_lesson(lesson: Path) -> tuple[Statement, ...]:
     """The statements of a lesson, but for its starters."""
-    code = [source for kind, source in lessons.cells(lesson.name) if kind == "code"]
-    return tuple(each for cell in code if not CHECK_CALL.search(cell) for each in statements(cell))
+    found: list[Statement] = []
+    for kind, source in lessons.cells(lesson.name):
+        if kind == "code" and not CHECK_CALL.search(source):
+            found += statements(source)
+    return tuple(found)
 
 
 def _is_data(statement: Statement) -> bool:

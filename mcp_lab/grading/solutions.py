@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from mcp_lab import lessons
-from mcp_lab.grading.programs import Program, Step
+from mcp_lab.grading.programs import Program
 from mcp_lab.grading.slicing import Script
 from mcp_lab.practice.exercises import Exercise, projects
 from mcp_lab.practice.exercises.catalog import CHECK_CALL
@@ -14,8 +14,7 @@ from mcp_lab.practice.exercises.catalog import CHECK_CALL
 
 def solution_program(exercise: Exercise) -> Program:
     if exercise.project:
-        content = in_project(exercise, exercise.solution).encode()
-        return Program((Step(0, 1, content.decode("latin-1")),), "")
+        return Program.of_project(in_project(exercise, exercise.solution).encode())
     return in_lesson(exercise, exercise.solution)
 
 

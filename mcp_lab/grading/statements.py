@@ -6,17 +6,22 @@ import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import pairwise
 
-from mcp_lab.grading.names import Definition, Names, names_in
+from mcp_lab.grading.global_names import Definition, Names, names_in
 
-MOST_ERRORS, LONGEST_JOIN = 10, 40
+# These bound the work on a cell that has syntax errors.
+MAX_ERRORS, MAX_PIECES_JOINED = 10, 40
 _UNREADABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 
 # These magics only measure or muffle the Python that they are given.
 _AROUND_A_CELL = re.compile(r"\A\s*%%(time|capture|prun)\b.*")
 _BEFORE_A_LINE = re.compile(r"(?m)^([ \t]*(?:\w+ *= *)?)%time +")
-_OPENS = re.compile(r"(?!(else|elif|except|finally)\b)[^\s#)\]}]")
-_DEFINES = re.compile(r"(?m)^(?:async\s+def|def|class)\s+(\w+)|\A(\w+)\s*=")
+# A line at the margin that is no comment, closing bracket or later clause of a statement.
+_OPENS_A_STATEMENT = re.compile(r"(?!(else|elif|except|finally)\b)[^\s#)\]}]")
+_DEFINES = re.compile(
+    r"(?m)^(?:async\s+def|def|class)\s+(?P<definition>\w+)|\A(?P<variable>\w+)\s*="
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +52,9 @@ class Statement:
 
 @lru_cache(maxsize=4096)  # most cells of a class are the lesson's own
 def statements(cell: str) -> tuple[Statement, ...]:
-    cell = _BEFORE_A_LINE.sub(r"\1", _AROUND_A_CELL.sub("", re.sub(r"\r\n?", "\n", cell)))
+    cell = re.sub(r"\r\n?", "\n", cell)
+    cell = _AROUND_A_CELL.sub("", cell)
+    cell = _BEFORE_A_LINE.sub(r"\1", cell)
     with warnings.catch_warnings(action="ignore"):
         try:
             return tuple(_parse(cell, 1))
@@ -68,13 +75,17 @@ def _without_magics(cell: str) -> str:
 def _parse(text: str, first_line: int, newer: bool = False) -> list[Statement]:
     if newer:
         from mcp_lab.migration.audit.syntax import parse
-    body, lines, found = (parse(text) if newer else ast.parse(text)).body, text.split("\n"), []
+
+        body = parse(text).body
+    else:
+        body = ast.parse(text).body
+    lines = text.split("\n")
+    found = []
     for index, node in enumerate(body):
         start = min(each.lineno for each in [node, *getattr(node, "decorator_list", [])])
         parts = _one_name_each(node) if isinstance(node, ast.Import | ast.ImportFrom) else [node]
-        shares_a_line = node.col_offset or any(
-            after.lineno == node.end_lineno for after in body[index + 1 : index + 2]
-        )
+        next_is_on_its_line = index + 1 < len(body) and body[index + 1].lineno == node.end_lineno
+        shares_a_line = node.col_offset > 0 or next_is_on_its_line
         for part in parts:
             whole = part is node and not shares_a_line
             source = "\n".join(lines[start - 1 : node.end_lineno]) if whole else ast.unparse(part)
@@ -89,26 +100,32 @@ def _one_name_each(node: ast.Import | ast.ImportFrom) -> list[ast.stmt]:
 
 
 def _salvage(cell: str) -> Iterator[Statement]:
-    """Parse from one line at the margin to the next, or further if a string or bracket is open."""
+    """The statements of a cell that may not parse whole. It is cut into pieces at the margin."""
     lines = cell.split("\n")
-    margins = [n for n, line in enumerate(lines) if _OPENS.match(line)]
-    after_decorator = {b for a, b in zip(margins, margins[1:], strict=False) if lines[a][0] == "@"}
-    cuts = sorted({0, *margins, len(lines)} - after_decorator)
+    margins = [number for number, line in enumerate(lines) if _OPENS_A_STATEMENT.match(line)]
+    decorated = {below for above, below in pairwise(margins) if lines[above].startswith("@")}
+    cuts = sorted({0, *margins, len(lines)} - decorated)
+    pieces = ["\n".join(lines[start:stop]) for start, stop in pairwise(cuts)]
+
     at, errors = 0, 0
-    while at < len(cuts) - 1 and errors < MOST_ERRORS:
-        for end in dict.fromkeys([len(cuts) - 1, *range(at + 1, len(cuts))[:LONGEST_JOIN]]):
+    while at < len(pieces) and errors < MAX_ERRORS:
+        # All the rest, or else as few pieces as parse: a string or a bracket may span several.
+        ends = [len(pieces), *range(at + 1, len(pieces))[:MAX_PIECES_JOINED]]
+        for end in ends:
             try:
-                yield from _parse("\n".join(lines[cuts[at] : cuts[end]]), cuts[at] + 1)
+                yield from _parse("\n".join(pieces[at:end]), cuts[at] + 1)
             except _UNREADABLE:
                 continue
             at = end
             break
         else:
-            yield from _unparsed("\n".join(lines[cuts[at] : cuts[at + 1]]), cuts[at] + 1)
-            at, errors = at + 1, errors + 1
-    for start, stop in zip(cuts[at:], cuts[at + 1 :], strict=False):
-        if _DEFINES.search(text := "\n".join(lines[start:stop])):
-            yield from _unparsed(text, start + 1)
+            yield from _unparsed(pieces[at], cuts[at] + 1)
+            at += 1
+            errors += 1
+    # After so many errors, only the definitions are still worth reading.
+    for index in range(at, len(pieces)):
+        if _DEFINES.search(pieces[index]):
+            yield from _unparsed(pieces[index], cuts[index] + 1)
 
 
 def _unparsed(text: str, line: int) -> list[Statement]:
@@ -116,5 +133,5 @@ def _unparsed(text: str, line: int) -> list[Statement]:
     try:
         return _parse(text, line, newer=True)
     except _UNREADABLE:
-        bound = {name for match in _DEFINES.findall(text) for name in match if name}
+        bound = {found["definition"] or found["variable"] for found in _DEFINES.finditer(text)}
         return [Statement(text, line, Names(bound), None)]

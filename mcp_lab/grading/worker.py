@@ -32,9 +32,9 @@ from mcp import Client  # noqa: E402
 from mcp.server import MCPServer  # noqa: E402
 
 from mcp_lab import lessons  # noqa: E402
+from mcp_lab.grading.one_answer import try_answer  # noqa: E402
 from mcp_lab.grading.runner import MAX_REPORT  # noqa: E402
 from mcp_lab.grading.sandbox import DISK_BYTES  # noqa: E402
-from mcp_lab.grading.trial import try_answer  # noqa: E402
 from mcp_lab.practice.exercises.catalog import find  # noqa: E402
 from mcp_lab.wire import Wire  # noqa: E402
 
@@ -52,7 +52,8 @@ def report(output: int, outcome: bytes | memoryview, *, reusable: bool) -> None:
 
 def take_job() -> dict[str, Any]:
     """Read the next job, and then let go of the pipes that lead to the grader."""
-    if not (line := sys.stdin.buffer.readline()):
+    line = sys.stdin.buffer.readline()
+    if not line:
         os._exit(NO_MORE_JOBS)
     nothing = os.open(os.devnull, os.O_RDWR)
     for stream in range(3):
@@ -81,28 +82,30 @@ if sys.platform != "win32":
         # In the sandbox this is process 1, which gets no signal that it has no handler for.
         signal.signal(signal.SIGINT, signal.SIG_DFL)
         gc.freeze()
-        pristine = surroundings()
+        pristine = shared_state()
         report(1, b"", reusable=True)
         while True:
             folder = Path(tempfile.mkdtemp(dir=Path.cwd()))
-            with mmap.mmap(-1, MAX_REPORT) as slate:
-                if not (child := os.fork()):
+            with mmap.mmap(-1, MAX_REPORT) as shared_memory:
+                child = os.fork()
+                if child == 0:
                     try:
                         os.setpgid(0, 0)
-                        slate.write(try_answer(take_job(), folder))
+                        shared_memory.write(try_answer(take_job(), folder))
                     finally:
                         os._exit(0)
-                ending = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+                _, status = os.waitpid(child, 0)
                 with suppress(OSError):
                     os.killpg(child, signal.SIGKILL)
                 shutil.rmtree(folder, ignore_errors=True)
-                reusable = not ending and not has_orphans() and surroundings() == pristine
-                with memoryview(slate)[: max(0, slate.find(b"\0", 0))] as outcome:
+                reusable = status == 0 and not has_orphans() and shared_state() == pristine
+                size = max(0, shared_memory.find(b"\0", 0))  # JSON has no NUL in it
+                with memoryview(shared_memory)[:size] as outcome:
                     report(1, outcome, reusable=reusable)
             if not reusable:
                 return
 
-    def surroundings() -> list[object]:
+    def shared_state() -> list[object]:
         """What an answer could leave changed for the next. If any is, the worker is renewed."""
         places = [".", "/dev/shm"] if os.getpid() == 1 else ["."]
         limits = [getattr(resource, name) for name in dir(resource) if name.startswith("RLIMIT_")]
@@ -129,11 +132,11 @@ def load(exercises: list[str]) -> None:
             if isinstance(node, ast.ImportFrom) and node.module:
                 with suppress(ImportError):
                     importlib.import_module(node.module)
-    asyncio.run(rehearse())
+    asyncio.run(warm_up_sdk())
 
 
-async def rehearse() -> None:
-    server = MCPServer("Rehearsal")
+async def warm_up_sdk() -> None:
+    server = MCPServer("Warm-up")
 
     @server.tool()
     async def echo(text: str) -> str:

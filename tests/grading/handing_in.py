@@ -6,8 +6,13 @@ import json
 import zipfile
 
 from mcp_lab.course.copies import lesson_copy
+from mcp_lab.practice.exercises import all_exercises
 from mcp_lab.practice.exercises.catalog import CHECK_CALL, find
 from tests.course.course import run, text
+
+
+def ids_in_lesson(number):
+    return [exercise.id for exercise in all_exercises() if exercise.lesson == number]
 
 
 def code_cell(source):

@@ -17,7 +17,7 @@ from mcp_lab.practice.exercises.catalog import find
 from scripts.harness import released
 from tests.course.course import read, run, text
 from tests.course.own_lesson import NOTEBOOK, SOLUTION, write_lesson
-from tests.grading.handing_in import checked, grade, put, rows, worked, zipped
+from tests.grading.handing_in import checked, grade, ids_in_lesson, put, rows, worked, zipped
 from tests.lessons.answers import known
 from tests.support import missing
 
@@ -186,7 +186,7 @@ def test_every_known_answer_gets_the_mark_that_its_notebook_gives(tmp_path):
     surprises = [
         (learner, id, marks[learner][f"Exercise {id}"], note)
         for learner, id, mark, shows in expected
-        for note in [marks[learner]["Notes"].partition(f"Exercise {id}")[2].partition(" | Ex")[0]]
+        for note in [marks[learner]["Notes"].partition(f"Exercise {id}:")[2].partition(" | Ex")[0]]
         if marks[learner][f"Exercise {id}"] != mark or shows not in note
     ]
     assert not surprises
@@ -206,7 +206,9 @@ def test_an_older_wording_passes_or_is_reviewed_and_its_starter_is_not_attempted
         put(tmp_path / "class" / learner, {old.name: notebook})
     marks, _ = grade(tmp_path / "class")
     assert set(list(marks["untouched"].values())[2:-1]) == {"not attempted", "missing"}
-    assert not marks["untouched"]["Notes"]
+    # An exercise that is newer than the release has no cell there, and its note says only that.
+    notes = filter(None, marks["untouched"]["Notes"].split(" | "))
+    assert all("Nothing is named" in note for note in notes)
     assert (marks["right"][column], marks["wrong"][column]) == ("passed", "needs review")
     assert "older wording" in marks["wrong"]["Notes"]
 
@@ -215,7 +217,8 @@ def test_the_chinese_edition_is_graded_and_its_headings_are_quoted(tmp_path):
     notebook = worked(ID, checked(ID, WRONG), language="zh")
     download = put(tmp_path / "class", {"张三/作业.ipynb": notebook})
     marks, _ = grade(download, "--lessons", 4, "--feedback", tmp_path)
-    assert list(marks["张三"].values())[2:5] == ["failed", "not attempted", "not attempted"]
+    for each in ids_in_lesson("04"):
+        assert marks["张三"][f"Exercise {each}"] == ("failed" if each == ID else "not attempted")
     page = (tmp_path / "张三.html").read_text(encoding="utf-8")
     assert text(notebook["cells"][0]).splitlines()[0][2:] in page and find(ID).reread[0] not in page
 

@@ -9,7 +9,7 @@ from mcp_lab.grading.classroom import select
 from mcp_lab.grading.downloads import read_download
 from mcp_lab.grading.feedback import write_feedback
 from mcp_lab.grading.journal import Journal
-from mcp_lab.grading.layouts import find_learners
+from mcp_lab.grading.learners import find_learners
 from mcp_lab.grading.marks import (
     FAILED,
     NOT_ATTEMPTED,
@@ -24,7 +24,7 @@ from mcp_lab.lessons import CourseError
 from mcp_lab.practice.exercises import all_exercises
 from mcp_lab.practice.exercises.catalog import find
 from tests.course.course import run, text
-from tests.grading.handing_in import put, rows, worked
+from tests.grading.handing_in import ids_in_lesson, put, rows, worked
 
 FIRST, SECOND = SET = [find("04.1"), find("04.2")]
 
@@ -82,10 +82,10 @@ def test_a_device_or_a_pipe_is_never_replaced(tmp_path):
 
 @pytest.mark.parametrize("wanted", [["4,05.1"], ["0, 04-04", "5.1"], ["Roots，05.1"]])
 def test_lessons_are_chosen_by_number_range_name_or_exercise(wanted):
-    assert [each.id for each in select(wanted)] == ["04.1", "04.2", "04.3", "05.1"]
+    assert [each.id for each in select(wanted)] == [*ids_in_lesson("04"), "05.1"]
 
 
-@pytest.mark.parametrize("wanted", ["99", "7-4", "4.9", "0", "", "rots"])
+@pytest.mark.parametrize("wanted", ["99", "7-4", "4.99", "0", "", "rots"])
 def test_a_choice_of_nothing_is_refused(wanted):
     with pytest.raises(CourseError):
         select([wanted])

@@ -9,7 +9,7 @@ import pytest
 
 from mcp_lab.grading.feedback import page
 from mcp_lab.grading.journal import Journal
-from mcp_lab.grading.layouts import Submission
+from mcp_lab.grading.learners import Submission
 from mcp_lab.grading.marks import FAILED, MISSING, NEEDS_REVIEW, PASSED, Mark, Result
 from mcp_lab.grading.sheet import Sheet
 from mcp_lab.lessons import CourseError

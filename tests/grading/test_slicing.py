@@ -4,9 +4,9 @@ import ast
 
 import pytest
 
-from mcp_lab.grading.excuses import excuse
+from mcp_lab.grading.cannot_run import why_it_cannot_run
+from mcp_lab.grading.lab_internals import use_of_internals
 from mcp_lab.grading.programs import run_steps
-from mcp_lab.grading.reaching import reach
 from mcp_lab.grading.slicing import Script
 from mcp_lab.lessons import find_lesson
 
@@ -72,7 +72,7 @@ def test_an_answer_gets_what_it_needs_and_nothing_else(cells):
     ],
 )
 def test_a_reach_is_seen(code):
-    assert reach(ast.parse(code).body)
+    assert use_of_internals(ast.parse(code).body)
 
 
 @pytest.mark.parametrize(
@@ -88,11 +88,11 @@ def test_a_reach_is_seen(code):
     ],
 )
 def test_ordinary_code_is_not_taken_for_one(code):
-    assert not reach(ast.parse(code).body)
+    assert not use_of_internals(ast.parse(code).body)
 
 
-def test_only_syntax_that_a_newer_python_takes_is_excused():
+def test_only_syntax_that_a_newer_python_takes_cannot_be_run():
     newer, broken = sliced("def f[T](a: T): return 7"), sliced("def f(a) return 7")
     errors = run_steps(newer, {}, wait=None)  # none, if this Python is new enough
-    assert excuse("SyntaxError", newer) == ("needs a newer Python" if errors else "")
-    assert run_steps(broken, {}, wait=None) and not excuse("SyntaxError", broken)
+    assert why_it_cannot_run("SyntaxError", newer) == ("needs a newer Python" if errors else "")
+    assert run_steps(broken, {}, wait=None) and not why_it_cannot_run("SyntaxError", broken)

@@ -9,12 +9,12 @@ import pytest
 
 from mcp_lab.grading import downloads
 from mcp_lab.grading.downloads import read_download
-from mcp_lab.grading.layouts import find_learners
+from mcp_lab.grading.learners import find_learners
 from mcp_lab.grading.notebooks import read_notebook
-from mcp_lab.grading.report import roll_call
+from mcp_lab.grading.report import who_was_found
 from mcp_lab.lessons import CourseError
 from tests.course.course import run
-from tests.grading.handing_in import code_cell, put, zipped
+from tests.grading.handing_in import code_cell, ids_in_lesson, put, zipped
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs links and named pipes")
 
@@ -50,8 +50,8 @@ def download(request, tmp_path):
 
 
 def found(path, **options):
-    roll = find_learners(read_download(path), **options)
-    return {s.learner: sum(e.is_work for e in s.entries) for s in roll.submissions}
+    class_list = find_learners(read_download(path), **options)
+    return {s.learner: sum(e.is_work for e in s.entries) for s in class_list.submissions}
 
 
 LAYOUTS = {
@@ -132,7 +132,7 @@ LAYOUTS = {
         {"Al Ng": 2, "Bo Li": 1, "Cy": 1},
     ),
     "an assignment's title": (["Al - Lab 2.ipynb", "Bo - Lab 2.ipynb"], {"Al": 1, "Bo": 1}),
-    "GitHub Classroom": (
+    "a repository each": (
         [
             "lab-submissions/lab-al/05.ipynb",
             "lab-submissions/lab-bo/04.ipynb",
@@ -183,7 +183,7 @@ def test_what_could_be_read_two_ways_is_refused_with_the_cause(download, names, 
 def test_by_folder_settles_it_and_every_notebook_is_counted(download):
     names = ["w/al/04.ipynb", "w/bo/05.ipynb", "w/.ipynb_checkpoints/05.ipynb", "stray.ipynb"]
     path = download(files(*names) | {"w/cut.ipynb": B[:30], "w/puppy_server (1).py": ""})
-    assert roll_call(find_learners(read_download(path), by_folder=True)) == [
+    assert who_was_found(find_learners(read_download(path), by_folder=True)) == [
         "Found 1 learner:",
         "    w: 2 notebooks (04, 05), 1 project file, 1 unreadable file, 1 hidden notebook",
         "Not graded, as it is in no learner's folder: stray.ipynb",
@@ -267,7 +267,7 @@ def test_links_and_pipes_are_explained_and_not_followed(tmp_path):
     ],
 )
 def test_a_lesson_is_known_by_its_content_and_then_by_its_name(name, text):
-    assert read_notebook(text.encode(), name).exercises == {"05.1", "05.2", "05.3"}
+    assert read_notebook(text.encode(), name).exercises == set(ids_in_lesson("05"))
 
 
 def test_encodings_and_line_endings_change_nothing():

@@ -146,7 +146,9 @@ def _may_be_chinese(content: bytes, text: str) -> bool:
 
     They then give only two-byte letters, which are not part of a Latin word as an accent is.
     """
-    if text.isascii() or re.search(r"[^\0-\u07ff]|[A-Za-z][\xc0-\u017f]|[\xc0-\u017f][a-z]", text):
+    has_longer_letters = re.search(r"[^\0-\u07ff]", text)
+    has_an_accented_word = re.search(r"[A-Za-z][\xc0-\u017f]|[\xc0-\u017f][a-z]", text)
+    if text.isascii() or has_longer_letters or has_an_accented_word:
         return False
     try:
         content.decode("gb2312")
@@ -168,7 +170,7 @@ def _in_proven_encoding(content: bytes, known: Collection[str]) -> str:
         for delimiter in DELIMITERS:
             for row in _parse(text, delimiter, strict=False):
                 cells.update(map(plain, row))
-        scores[text] = sum(proof in cells for proof in proofs)
+        scores[text] = len(cells.intersection(proofs))
     most = max(scores.values(), default=0)
     readings = [text for text, score in scores.items() if score == most]
     if not most or len(readings) > 1:

@@ -8,21 +8,32 @@ import re
 from collections.abc import Collection, Iterator
 from functools import lru_cache
 
-from mcp_lab.grading.names import Definition, Function, bound_by, names_in, root
-from mcp_lab.grading.reaching import binds_unseen, internals_named
+from mcp_lab.grading.global_names import Definition, Function, imported_names, names_in, root
+from mcp_lab.grading.lab_internals import defines_names_dynamically, internals_named
 from mcp_lab.grading.slicing import Script
 from mcp_lab.grading.statements import Statement
 
-_IDLE_MAGICS = {"pinfo", "pinfo2", "timeit", "matplotlib", "who", "whos", "pwd", "ls", "history"}
+_HARMLESS_MAGICS = {
+    "pinfo",
+    "pinfo2",
+    "timeit",
+    "matplotlib",
+    "who",
+    "whos",
+    "pwd",
+    "ls",
+    "history",
+}
+# IPython lets these go without their %.
 _BARE_MAGIC = re.compile(r"(cd|env|set_env|pip|conda|run|mkdir|cp|mv|rm) +[^=\s]")
-_LASTING = re.compile(
+_LASTING_FUNCTIONS = re.compile(
     r"f?chdir|putenv|unsetenv|load_dotenv|addsitedir|reload|patch|seed|basicConfig|setLevel"
     r"|write_(text|bytes)|mkdir|makedirs|touch|(sym|hard)link(_to)?|unlink|rename|chmod|rmtree"
     r"|copy(2|file|tree)|extractall|urlretrieve|to_(csv|json|pickle)"
     r"|system|getoutput|Popen|check_(call|output)"
 )
 # Calling into these only gives a value or shows one, but for the functions that are named above.
-_IDLE_MODULES = re.compile(
+_HARMLESS_MODULES = re.compile(
     r"(mcp|mcp_lab|IPython\.display|anyio|asyncio|base64|collections|datetime|inspect|itertools"
     r"|json|jwt|math|os\.(path|getcwd|getenv|listdir|environ\.get)|pathlib|pprint|pydantic|re"
     r"|textwrap|time\.(sleep|time)|urllib\.(parse|request\.url2pathname))\b"
@@ -30,31 +41,36 @@ _IDLE_MODULES = re.compile(
 _WRITING_MODE = re.compile(r"[bt]?([wax]|r[bt]?\+)[bt+]*")
 _READS_ENVIRONMENT = re.compile(r"\b(environ|getenv)\b")
 
+# Most statements in a class's notebooks are the lesson's own.
+_cached_imports = lru_cache(maxsize=4096)(imported_names)
 
-class Surroundings:
+
+class SideEffects:
     def __init__(self, script: Script, untouched: Collection[int]) -> None:
         """`untouched` are the cells that are as they were handed out, in whichever edition."""
         self.script, self.untouched = script, untouched
         self.imported: dict[str, str] = {}
         for each in script.statements:
             if each.node and not isinstance(each.node, Definition):
-                self.imported |= _imports(each.node)
+                self.imported |= _cached_imports(each.node)
 
     def left_out(self, needed: set[int]) -> str:
         """A statement with a lasting effect that is not among those needed, or nothing."""
         script = self.script
         for place in range(script.start, script.end):
             each = script.statements[place]
-            if place in needed or (self._is_ours(place) and not self._shares(each, needed)):
+            if place in needed:
+                continue
+            if self._was_handed_out(place) and not self._shares_state(each, needed):
                 continue
             if effect := self._effect(each):
                 return f"`{effect.splitlines()[0][:80]}` in cell {script.cells[place]}"
         return ""
 
-    def _is_ours(self, place: int) -> bool:
+    def _was_handed_out(self, place: int) -> bool:
         return self.script.is_the_lessons(place) or self.script.cells[place] in self.untouched
 
-    def _shares(self, ours: Statement, needed: set[int]) -> bool:
+    def _shares_state(self, ours: Statement, needed: set[int]) -> bool:
         """Whether an answer uses the environment or a variable that the lesson's statement does."""
         for each in (self.script.statements[place] for place in needed):
             if _READS_ENVIRONMENT.search(each.source) and _READS_ENVIRONMENT.search(ours.source):
@@ -68,11 +84,11 @@ class Surroundings:
         if _BARE_MAGIC.match(statement.source):
             return statement.source
         for code in self._run_by(statement):
-            imported = self.imported | _imports(code)
+            imported = self.imported | _cached_imports(code)
             for name in _parameters(code):
                 imported.pop(name, None)
             for node in _walk(code, into_functions=code is not statement.node):
-                if _lasts(node, imported):
+                if _has_lasting_effect(node, imported):
                     return _as_written(node)
         return ""
 
@@ -87,19 +103,23 @@ class Surroundings:
         while pending:
             for place in self.script.binders(pending.pop()):
                 each = self.script.statements[place]
-                if place in seen or self._is_ours(place) or not isinstance(each.node, Definition):
+                if (
+                    place in seen
+                    or self._was_handed_out(place)
+                    or not isinstance(each.node, Definition)
+                ):
                     continue
                 seen.add(place)
                 pending += sorted(each.names.now | each.names.later)
                 yield each.node
 
 
-def _lasts(node: ast.AST, imported: dict[str, str]) -> bool:
+def _has_lasting_effect(node: ast.AST, imported: dict[str, str]) -> bool:
     match node:
         case ast.Call():
             return _is_lasting_call(node, imported)
         case ast.Attribute() | ast.Subscript() if not isinstance(node.ctx, ast.Load):
-            return _is_changeable(node, imported) or binds_unseen(node)
+            return _is_in_a_library(node, imported) or defines_names_dynamically(node)
         case ast.AugAssign(target=ast.Name(id=name)):
             return name in imported
         case ast.Assign(value=ast.Name() | ast.Attribute() as value):  # to change by another name
@@ -107,7 +127,9 @@ def _lasts(node: ast.AST, imported: dict[str, str]) -> bool:
         case ast.Expr(value=ast.Call() as call) | ast.Expr(value=ast.Await(ast.Call() as call)):
             # Its value is dropped, so it is called for an effect.
             path = _path(call.func, imported)
-            return binds_unseen(call.func) or bool(path and not _IDLE_MODULES.match(path))
+            return defines_names_dynamically(call.func) or bool(
+                path and not _HARMLESS_MODULES.match(path)
+            )
     return False
 
 
@@ -117,18 +139,20 @@ def _is_lasting_call(call: ast.Call, imported: dict[str, str]) -> bool:
     given = [*call.args, *(keyword.value for keyword in call.keywords)]
     texts = [str(each.value) for each in given if isinstance(each, ast.Constant)]
     if name in ("run_line_magic", "run_cell_magic") and texts:
-        return texts[0] not in _IDLE_MAGICS and texts[1:] != ["mcp_lab"]
+        magic, *arguments = texts
+        return magic not in _HARMLESS_MAGICS and arguments != ["mcp_lab"]  # as in %load_ext
     if name == "open":
         return any(map(_WRITING_MODE.fullmatch, texts))
     if name in ("setattr", "delattr") and call.args:
-        return _is_changeable(call.args[0], imported)
-    if _LASTING.fullmatch(name) or path.startswith("subprocess."):
+        return _is_in_a_library(call.args[0], imported)
+    if _LASTING_FUNCTIONS.fullmatch(name) or path.startswith("subprocess."):
         return True
+    # Asked without its arguments, so that only the method's name decides: `sys.path.insert()`.
     changes = root(call) in names_in(ast.Call(call.func, [], [])).changed
-    return changes and _is_changeable(call.func, imported)
+    return changes and _is_in_a_library(call.func, imported)
 
 
-def _is_changeable(target: ast.expr, imported: dict[str, str]) -> bool:
+def _is_in_a_library(target: ast.expr, imported: dict[str, str]) -> bool:
     """Whether it is in an imported module. To have bent the checks is no excuse."""
     path = _path(target, imported)
     return bool(path) and not internals_named(ast.Constant(path))
@@ -141,22 +165,10 @@ def _path(node: ast.expr, imported: dict[str, str]) -> str:
             return imported.get(node.id, "")
         case ast.Attribute():
             owner = _path(node.value, imported)
-            return owner and f"{owner}.{node.attr}"
+            return f"{owner}.{node.attr}" if owner else ""
         case ast.Subscript(value=inner) | ast.Call(func=inner):
             return _path(inner, imported)
     return ""
-
-
-@lru_cache(maxsize=4096)  # most statements of a class are the lesson's own
-def _imports(code: ast.AST) -> dict[str, str]:
-    found: dict[str, str] = {}
-    for node in ast.walk(code):
-        if isinstance(node, ast.ImportFrom):
-            found |= {bound_by(alias): f"{node.module}.{alias.name}" for alias in node.names}
-        elif isinstance(node, ast.Import):
-            for alias in node.names:
-                found[bound_by(alias)] = alias.name if alias.asname else bound_by(alias)
-    return found
 
 
 def _parameters(code: ast.AST) -> list[str]:

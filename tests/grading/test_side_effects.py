@@ -2,7 +2,7 @@
 
 import pytest
 
-from mcp_lab.grading import answers
+from mcp_lab.grading import versions
 from mcp_lab.grading.notebooks import read_notebook
 from mcp_lab.grading.slicing import Script
 from mcp_lab.practice.exercises import all_exercises
@@ -17,7 +17,7 @@ WRONG = checked(ID, "def folder_of(uri):\n    return uri")
 def unless_it_passes(exercise_id, notebook):
     exercise = find(exercise_id)
     read = read_notebook(as_bytes(notebook), exercise.notebook.name)
-    found = answers.in_notebook(read, Script(exercise.notebook, read.code), exercise)
+    found = versions.in_notebook(read, Script(exercise.notebook, read.code), exercise)
     assert found.versions
     return found.mark
 
@@ -74,13 +74,13 @@ def test_a_lasting_effect_in_another_cell_asks_for_review(cell):
         "import mcp_lab.practice.exercises.judging as judging\njudging.judge = print",
     ],
 )
-def test_scratch_work_is_no_excuse(cell):
+def test_scratch_work_asks_for_no_review(cell):
     assert unless_it_passes(ID, worked(ID, WRONG, last=[cell])).status != "needs review"
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("lesson", sorted({e.lesson for e in all_exercises() if not e.project}))
-def test_neither_a_lesson_nor_its_other_answers_are_an_excuse(lesson):
+def test_neither_a_lesson_nor_its_other_answers_ask_for_review(lesson):
     exercises = [each for each in all_exercises() if each.lesson == lesson and not each.project]
     wrong = {each["id"]: each["code"] for each in known("wrong")}
     for exercise in exercises:

@@ -9,10 +9,12 @@ from dataclasses import dataclass, field
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Definition = Function | ast.ClassDef
 
-_CHANGING = re.compile(
+_CHANGING_METHOD = re.compile(
     r"append(left)?|extend|insert|update|setdefault|remove|discard|pop|clear|sort|reverse"
     r"|model_rebuild|tool|resource|prompt|(add|set|register|remove)(_\w+)?"
 )
+# `Dog`, `types.Root` or `list[Dog]`, but not the "sit" of `Literal["sit"]`.
+_LOOKS_LIKE_A_TYPE = re.compile(r"[A-Z]|\w+[.\[]")
 
 
 @dataclass
@@ -24,7 +26,7 @@ class Names:
     """Read when a function that it defines is called."""
     changed: set[str] = field(default_factory=set)
     """Plainly changed in place, as by `x[1] = 2`, `x.append(1)` or `@x.tool()`."""
-    asked: set[str] = field(default_factory=set)
+    method_called: set[str] = field(default_factory=set)
     """Given any other method call."""
     declared: set[str] = field(default_factory=set)
     """Declared `global` in one of its functions."""
@@ -47,6 +49,25 @@ def root(node: ast.AST) -> str:
 
 def bound_by(alias: ast.alias) -> str:
     return (alias.asname or alias.name).partition(".")[0]
+
+
+def import_path(statement: ast.Import | ast.ImportFrom, alias: ast.alias) -> str:
+    """The full dotted name of one thing that a statement imports."""
+    if isinstance(statement, ast.ImportFrom) and statement.module:
+        return f"{statement.module}.{alias.name}"
+    return alias.name
+
+
+def imported_names(code: ast.AST) -> dict[str, str]:
+    """Each name that an import in the code binds, with the full dotted name that it stands for."""
+    found = {}
+    for node in ast.walk(code):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            for alias in node.names:
+                name = bound_by(alias)
+                is_plain = isinstance(node, ast.Import) and not alias.asname
+                found[name] = name if is_plain else import_path(node, alias)  # `import a.b` binds a
+    return found
 
 
 class _Scope(ast.NodeVisitor):
@@ -78,7 +99,8 @@ class _Scope(ast.NodeVisitor):
                 self.visit_all([node.value, node.target])
             case ast.AnnAssign():
                 self._annotation(node.annotation)
-                self.visit_all([node.value, node.value and node.target])
+                if node.value:  # `x: int` alone binds nothing
+                    self.visit_all([node.value, node.target])
             case ast.NamedExpr():
                 self.visit_all([node.value, node.target])
             case ast.For() | ast.AsyncFor():
@@ -103,12 +125,12 @@ class _Scope(ast.NodeVisitor):
         match node:
             case ast.Attribute(ctx=ctx) | ast.Subscript(ctx=ctx) if not isinstance(ctx, ast.Load):
                 self._change(node)
-            case ast.Call(func=ast.Attribute(attr=method)) if _CHANGING.fullmatch(method):
+            case ast.Call(func=ast.Attribute(attr=method)) if _CHANGING_METHOD.fullmatch(method):
                 self._change(node)
             case ast.Call(func=ast.Name(id="setattr"), args=[target, *_]):
                 self._change(target)
             case ast.Call(func=ast.Attribute()):
-                self.names.asked.add(root(node))
+                self.names.method_called.add(root(node))
             case (
                 ast.ExceptHandler(name=str(name))
                 | ast.MatchAs(name=str(name))
@@ -126,11 +148,10 @@ class _Scope(ast.NodeVisitor):
         parameters = [*given.posonlyargs, *given.args, *given.kwonlyargs]
         parameters += filter(None, [given.vararg, given.kwarg])
         self.visit_all([*given.defaults, *given.kw_defaults])
-        for annotation in [
-            *(each.annotation for each in parameters),
-            getattr(node, "returns", None),
-        ]:
-            self._annotation(annotation)
+        for parameter in parameters:
+            self._annotation(parameter.annotation)
+        if not isinstance(node, ast.Lambda):
+            self._annotation(node.returns)
         inner = names_in(*([node.body] if isinstance(node, ast.Lambda) else node.body))
         local = (inner.bound | {each.arg for each in parameters}) - inner.declared
         self.names.later |= (inner.now | inner.later) - local
@@ -149,9 +170,11 @@ class _Scope(ast.NodeVisitor):
 
     def _annotation(self, node: ast.expr | None) -> None:
         """The SDK and pydantic evaluate annotations, even those in quotes."""
-        self.visit_all([node])
-        for part in ast.walk(node) if node else ():
-            if isinstance(part, ast.Constant) and re.match(r"[A-Z]|\w+[.\[]", str(part.value)):
+        if not node:
+            return
+        self.visit(node)
+        for part in ast.walk(node):
+            if isinstance(part, ast.Constant) and _LOOKS_LIKE_A_TYPE.match(str(part.value)):
                 with suppress(SyntaxError, ValueError):
                     self.names.later |= names_in(ast.parse(str(part.value), mode="eval")).now
 

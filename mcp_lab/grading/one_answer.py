@@ -11,9 +11,9 @@ from typing import Any
 
 from mcp_lab import lessons
 from mcp_lab.grading.programs import Program, Step, run_steps
-from mcp_lab.grading.tripwires import Tripwires
+from mcp_lab.grading.tampering import TamperWatch
 from mcp_lab.notebook.errors import causes, headline
-from mcp_lab.practice.exercises import judge
+from mcp_lab.practice.exercises import Exercise, judge
 from mcp_lab.practice.exercises.catalog import find
 from mcp_lab.wire import Recording
 
@@ -29,37 +29,52 @@ def try_answer(job: dict[str, Any], folder: Path) -> bytes:
     exercise = find(job["exercise"])
     lessons.module_at(exercise.folder / "checks.py")  # before any of the learner's code runs
     program = Program(tuple(Step(**step) for step in job["steps"]), job["answer"])
-    outcome: dict[str, Any] = {"errors": []}
     # As in a kernel. Pydantic and pickle look for a class's names in its module.
     sys.modules["__main__"] = module = types.ModuleType("__main__")
     namespace = vars(module)
     namespace["display"] = lambda *values, **options: None
-    tripwires, runner = Tripwires(namespace), asyncio.Runner()
-    runner.get_loop()
+    watch = TamperWatch(namespace)
+    outcome = _run_and_judge(exercise, program, namespace, folder)
+    outcome["reached"] = watch.finding()
+    return json.dumps(outcome).encode()
+
+
+def _run_and_judge(
+    exercise: Exercise, program: Program, namespace: dict[str, Any], folder: Path
+) -> dict[str, Any]:
+    runner = asyncio.Runner()
+    runner.get_loop()  # a kernel has a loop even for code that does not await
+    errors = []
     try:
         if exercise.project:
             answer = folder / exercise.project
             answer.write_bytes(program.steps[0].source.encode("latin-1"))
         else:
-            errors = run_steps(program, namespace, runner.run)
-            outcome["errors"] = [_described(error, step) for step, error in errors.items()]
+            for step, raised in run_steps(program, namespace, runner.run).items():
+                errors.append(_described(raised, step))
             answer = eval(program.answer, namespace)
     except BaseException as error:
-        outcome |= {"status": "failed", "errors": outcome["errors"] or [_described(error)]}
-    else:
-        verdict = runner.run(judge(exercise.id, answer))
-        outcome["status"] = verdict.status
-        if failure := verdict.failure:
-            outcome |= {"case": failure.case[:MAX_TEXT], "problem": failure.problem[:MAX_TEXT]}
-            outcome["frames"] = _frames(failure.wire) if failure.wire else []
-    return json.dumps(outcome | {"reached": tripwires.tripped()}).encode()
+        return {"status": "failed", "errors": errors or [_described(error)]}
+
+    verdict = runner.run(judge(exercise.id, answer))
+    outcome: dict[str, Any] = {"status": verdict.status, "errors": errors}
+    if failure := verdict.failure:
+        outcome["case"] = failure.case[:MAX_TEXT]
+        outcome["problem"] = failure.problem[:MAX_TEXT]
+        outcome["frames"] = _frames(failure.wire) if failure.wire else []
+    return outcome
 
 
 def _described(error: BaseException, step: Step | None = None) -> str:
     said = headline(causes(error)[0])
     if isinstance(error, SyntaxError):
         said = f"SyntaxError: {error.msg}, at line {error.lineno}"
-    where = "The answer" if not step else f"Cell {step.cell}" if step.cell else "The lesson's code"
+    if not step:
+        where = "The answer"
+    elif step.cell:
+        where = f"Cell {step.cell}"
+    else:
+        where = "The lesson's code"
     return f"{where} raised {said}"[:MAX_TEXT]
 
 
@@ -67,9 +82,10 @@ def _frames(wire: Recording) -> list[dict[str, Any]]:
     """The wire as data. HTML that was made in here could not be trusted."""
     places = {frame: place for place, frame in enumerate(wire)}
     fields = ("sender", "kind", "text", "peer", "method", "id", "guest")
-    frames = [
-        {name: getattr(frame.shown(), name) for name in fields}
-        | {"request": frame.request and places.get(frame.request)}
-        for frame in wire
-    ]
+    frames = []
+    for frame in wire:
+        shown = frame.shown()
+        data = {name: getattr(shown, name) for name in fields}
+        data["request"] = places.get(frame.request) if frame.request else None
+        frames.append(data)
     return frames if len(json.dumps(frames)) <= MAX_WIRE else []

@@ -1,0 +1,90 @@
+"""What one learner's files hold for each exercise, and what is amiss with those files."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from mcp_lab.grading import versions
+from mcp_lab.grading.downloads import project_named
+from mcp_lab.grading.learners import Submission
+from mcp_lab.grading.notebooks import Notebook
+from mcp_lab.grading.slicing import Script
+from mcp_lab.practice.exercises import Exercise, all_exercises
+
+MAX_FILES = 100
+MAX_NOTES_ON_INTERNALS = 3
+
+
+@dataclass(frozen=True)
+class Copy:
+    """What one file holds for one exercise."""
+
+    file: str
+    found: versions.Found
+    is_older: bool
+    """Whether it was written for an earlier wording of the task, or an earlier check."""
+
+
+class SubmittedWork:
+    """`copies` has a list for each exercise's id, and `notes` are for the instructor."""
+
+    def __init__(self, submission: Submission, exercises: list[Exercise]) -> None:
+        self.copies: dict[str, list[Copy]] = {exercise.id: [] for exercise in exercises}
+        self.notes: list[str] = []
+        self._exercises = exercises
+        work = [entry for entry in submission.entries if entry.is_work]
+        self._notebooks = [entry.notebook for entry in work if entry.notebook]
+
+        if submission.late:
+            self.notes.append("Canvas marked it late.")
+        if len(work) > MAX_FILES:
+            self.notes.append(f"Only the first {MAX_FILES} of {len(work)} files were graded.")
+        if not work and any(entry.skipped for entry in submission.entries):
+            self.notes.append("No notebook was handed in, but for checkpoints.")
+        elif not work:
+            self.notes.append("No notebook was handed in.")
+
+        for entry in work[:MAX_FILES]:
+            file = "/".join(entry.parts)
+            if entry.project is not None:
+                self._read_project(file, project_named(entry.parts[-1]), entry.project)
+            elif entry.notebook:
+                self._read_notebook(file, entry.notebook)
+            else:
+                self.notes.append(f"{file} was not graded: {entry.problem}.")
+        self._note_missing_projects()
+
+    def _read_project(self, file: str, project: str, content: bytes) -> None:
+        for exercise in self._exercises:
+            if exercise.project == project:
+                # A project file has no record of its edition, but the notebook beside it has.
+                is_older = any(exercise.id in notebook.older for notebook in self._notebooks)
+                self.copies[exercise.id].append(Copy(file, versions.in_project(content), is_older))
+
+    def _read_notebook(self, file: str, notebook: Notebook) -> None:
+        scripts: dict[Path, Script] = {}
+        naming_internals: dict[int, str] = {}
+        for exercise in self._exercises:
+            if exercise.project or exercise.id not in notebook.exercises:
+                continue
+            if exercise.notebook not in scripts:
+                scripts[exercise.notebook] = Script(exercise.notebook, notebook.code)
+            script = scripts[exercise.notebook]
+            found = versions.in_notebook(notebook, script, exercise)
+            self.copies[exercise.id].append(Copy(file, found, exercise.id in notebook.older))
+            naming_internals = naming_internals or versions.cells_naming_internals(script)
+
+        for cell, name in list(naming_internals.items())[:MAX_NOTES_ON_INTERNALS]:
+            self.notes.append(f"In {file}, cell {cell} reaches for `{name}`.")
+        if unknown := notebook.exercises - {each.id for each in all_exercises()}:
+            self.notes.append(f"{file} checks {min(unknown)}, which is not ours. Is --add missing?")
+        elif not notebook.lessons:
+            self.notes.append(f"{file} was not graded: it answers no exercise.")
+
+    def _note_missing_projects(self) -> None:
+        missing = set()
+        for exercise in self._exercises:
+            has_notebook = any(exercise.id in notebook.exercises for notebook in self._notebooks)
+            if exercise.project and has_notebook and not self.copies[exercise.id]:
+                missing.add(exercise.project)
+        for project in sorted(missing):
+            self.notes.append(f"{project} was not handed in with its notebook.")
