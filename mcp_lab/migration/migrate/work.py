@@ -55,7 +55,7 @@ class Work:
 
     def _homes_of(self, name: str) -> set[Location | None]:
         """The places that some file imports this name from."""
-        homes = set()
+        homes: set[Location | None] = set()
         for module in self.project.files:
             if name in module.source.text:
                 imports = [each for each in module.imports if each.name in (name, "*")]
