@@ -201,7 +201,8 @@ def _names(archive: zipfile.ZipFile) -> list[str]:
     """Windows writes names in the code page of its language, and does not say which that is."""
     names = [member.filename for member in archive.infolist()]
     # Python has read them as cp437, unless a newer one found them in an extra field.
-    legacy, words = {}, set()
+    legacy = {}
+    words: set[bytes] = set()
     for index, member in enumerate(archive.infolist()):
         is_known = member.flag_bits & _UTF_8_NAMES or member.filename.isascii()
         if not is_known and member.filename == member.orig_filename.replace(os.sep, "/"):

@@ -1,4 +1,7 @@
-"""Reading a learner's name out of the name of a file or a folder."""
+"""Reading a learner's name out of the name of a file or a folder.
+
+The patterns for Canvas and Moodle follow the source code of those products.
+"""
 
 import re
 from dataclasses import dataclass, field

@@ -1,4 +1,12 @@
-"""What earlier runs into a CSV have done, so that the next can carry on."""
+"""What earlier runs into a CSV have done, so that the next can carry on.
+
+The file has a JSON object on each line, with its `format`. In format 2, a line is one of these:
+
+- `answer` and `outcome`: a verdict, under a digest of the code and of the installed checks.
+- `rows` and `inherited`: the `RowRecord` of each learner whose row a run changed.
+
+Format 1 has `written` in place of `rows`. It holds every mark, but nothing about totals or notes.
+"""
 
 import hashlib
 import json

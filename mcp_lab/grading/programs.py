@@ -82,7 +82,9 @@ def _compile(step: Step) -> CodeType:
     flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
     if step.postponed:
         flags |= __future__.annotations.compiler_flag
-    return compile(ast.fix_missing_locations(tree), name, "exec", flags, dont_inherit=True)
+    ast.fix_missing_locations(tree)
+    code: CodeType = compile(tree, name, "exec", flags, dont_inherit=True)
+    return code
 
 
 def _drop_unused_imports(function: Function) -> None:

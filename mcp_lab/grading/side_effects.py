@@ -1,6 +1,7 @@
 """Finding what a notebook does to its kernel or its disk in statements that the grader leaves out.
 
-An answer may have passed thanks to one, so its failure here proves nothing.
+An answer may have passed thanks to one, so its failure here proves nothing. A statement of the
+lesson's own counts only if the answer shares a variable or the environment with it.
 """
 
 import ast
