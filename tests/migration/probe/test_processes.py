@@ -6,7 +6,7 @@ import sys
 import pytest
 from mcp import StdioServerParameters
 
-from mcp_lab.migration.probe import probe
+from mcp_lab.migration.probe import probe, view
 
 pytestmark = [pytest.mark.anyio, pytest.mark.slow]
 WORK = [("work", {})]
@@ -22,7 +22,8 @@ async def test_only_the_named_tool_runs_and_once_per_era(bare, tmp_path):
     assert [era.version for era in report.eras] == ["2025-11-25", "2026-07-28"]
     assert report.stateless.tools == {"other", "work"}
     assert calls_made(tmp_path) == ["work", "work"]
-    assert "once per era: work" in repr(report)
+    assert "Step 1, work -> ok: done" in repr(report)
+    assert "once per era: work" in view.notice(report.steps)
 
 
 async def test_with_no_calls_nothing_is_called(bare, tmp_path):
