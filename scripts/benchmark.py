@@ -18,7 +18,7 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 from time import perf_counter
-from typing import Any
+from typing import Any, NamedTuple
 
 from jupyter_client.manager import KernelManager
 
@@ -76,12 +76,18 @@ def fresh_kernel() -> Iterator[Run]:
             manager.shutdown_kernel()
 
 
-def cells_of(lesson: Path) -> list[tuple[str, bool]]:
-    return [
-        ("".join(cell["source"]), "raises-exception" in cell["metadata"].get("tags", []))
-        for cell in json.loads(lesson.read_bytes())["cells"]
-        if cell["cell_type"] == "code"
-    ]
+class Cell(NamedTuple):
+    code: str
+    may_fail: bool
+
+
+def cells_of(lesson: Path) -> list[Cell]:
+    cells = []
+    for cell in json.loads(lesson.read_bytes())["cells"]:
+        if cell["cell_type"] == "code":
+            may_fail = "raises-exception" in cell["metadata"].get("tags", [])
+            cells.append(Cell("".join(cell["source"]), may_fail))
+    return cells
 
 
 def from_kernel_start(code: str) -> float:
@@ -93,9 +99,11 @@ def from_kernel_start(code: str) -> float:
 
 def against_baseline(seconds: Callable[[], float], samples: int) -> tuple[float, float]:
     """A ratio of medians, and its baseline. The two take turns, as a machine's speed drifts."""
-    pairs = [(from_kernel_start(BASELINE), seconds()) for _ in range(samples)]
-    baseline = median(pair[0] for pair in pairs)
-    return median(pair[1] for pair in pairs) / baseline, baseline
+    baselines, timings = [], []
+    for _ in range(samples):
+        baselines.append(from_kernel_start(BASELINE))
+        timings.append(seconds())
+    return median(timings) / median(baselines), median(baselines)
 
 
 def run_lesson(run: Run, lesson: Path) -> None:
@@ -122,7 +130,8 @@ def lesson_resources(lesson: Path, repeats: int) -> tuple[int, float, list[int]]
             if repeat == 0:
                 started, megabytes = run("", "_meter.pythons_started, _meter.peak_megabytes()")
             held.append(run("", "_meter.held()"))
-    growth = [last - early for early, last in zip(held[:2][-1], held[-1], strict=True)]
+    settled = held[1] if repeats > 1 else held[0]
+    growth = [last - early for early, last in zip(settled, held[-1], strict=True)]
     return started, megabytes, growth
 
 
@@ -144,9 +153,12 @@ async def recording_cost() -> float:
         await client.call_tool("add", {"a": 1, "b": 2})
         return perf_counter() - start
 
+    recorded_times, plain_times = [], []
     async with Client(Wire().to(server)) as recorded, Client(framed_pair(server)) as plain:
-        pairs = [(await timed(recorded), await timed(plain)) for _ in range(2000)]
-    return median(pair[0] for pair in pairs) / median(pair[1] for pair in pairs)
+        for _ in range(2000):
+            recorded_times.append(await timed(recorded))
+            plain_times.append(await timed(plain))
+    return median(recorded_times) / median(plain_times)
 
 
 def click_milliseconds(browser: str) -> float:
@@ -176,7 +188,7 @@ def main() -> None:
         verdict = "" if met[-1] else "  MISSED"
         print(f"{name:52} {value:7.3g} {unit:2} (target {target:g}){verdict}", flush=True)
 
-    first_cell = cells_of(lessons()[0])[0][0]
+    first_cell = cells_of(lessons()[0])[0].code
     ratio, baseline = against_baseline(partial(from_kernel_start, first_cell), args.samples)
     row(f"Kernel start to the first diagram, baseline {baseline:.2f} s", ratio, 0.7, "x")
     row("A recorded call", asyncio.run(recording_cost()), 1.25, "x")

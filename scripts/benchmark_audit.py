@@ -56,7 +56,10 @@ def seconds(command: str, folder: Path) -> float:
     done = subprocess.run([sys.executable, "-m", "mcp_lab", command, folder], capture_output=True)
     if b"Traceback" in done.stderr:
         sys.exit(done.stderr.decode())
-    return sum(os.times()[2:4]) - sum(before[2:4])
+    after = os.times()
+    user = after.children_user - before.children_user
+    system = after.children_system - before.children_system
+    return user + system
 
 
 def measure(folder: Path) -> None:
@@ -70,9 +73,11 @@ def measure(folder: Path) -> None:
 
 
 def main() -> None:
-    for name in sys.argv[1:]:
-        measure(Path(name))
-    for size in () if sys.argv[1:] else (50_000, 100_000, 200_000):
+    if sys.argv[1:]:
+        for name in sys.argv[1:]:
+            measure(Path(name))
+        return
+    for size in (50_000, 100_000, 200_000):
         with tempfile.TemporaryDirectory(prefix="mcp-lab-") as name:
             generate(Path(name), size)
             measure(Path(name))

@@ -21,6 +21,7 @@ import tomllib
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 
@@ -39,14 +40,16 @@ PR_SET_CHILD_SUBREAPER = 36
 def choose(exercise: Exercise, random: Random) -> tuple[str, str]:
     """An answer, and the mark that it should get."""
     known = tomllib.loads((exercise.folder / "answers.toml").read_text(encoding="utf-8"))
-    right, wrong = (
-        [each["code"] for each in known.get(kind, []) if each["id"] == exercise.id]
-        for kind in ("right", "wrong")
-    )
+    right = [each["code"] for each in known.get("right", []) if each["id"] == exercise.id]
+    wrong = [each["code"] for each in known.get("wrong", []) if each["id"] == exercise.id]
+    if exercise.project:  # a project's answers share a file, and others could clash
+        return exercise.solution, "passed"
     roll = random.random()
-    if roll < 0.7 or exercise.project:  # a project's answers share a file, and could clash
-        return random.choice([exercise.solution, *right * (not exercise.project)]), "passed"
-    return (random.choice(wrong), "failed") if roll < 0.9 else (exercise.starter, "not attempted")
+    if roll < 0.7:
+        return random.choice([exercise.solution, *right]), "passed"
+    if roll < 0.9:
+        return random.choice(wrong), "failed"
+    return exercise.starter, "not attempted"
 
 
 def make_learner(folder: Path, exercises: list[Exercise]) -> dict[str, str]:
@@ -73,17 +76,28 @@ def make_learner(folder: Path, exercises: list[Exercise]) -> dict[str, str]:
     return marks
 
 
+@dataclass
+class Seconds:
+    wall: float = 0.0
+    cpu: float = 0.0
+
+
+def cpu_seconds() -> float:
+    """Of this process and every finished one below it."""
+    times = os.times()
+    return times.user + times.system + times.children_user + times.children_system
+
+
 @contextmanager
-def measured() -> Iterator[list[float]]:
-    """Seconds of wall time, and of CPU in this process and every one below it."""
-    figures: list[float] = []
-    wall, cpu = time.perf_counter(), sum(os.times()[:4])
-    yield figures
-    figures.append(time.perf_counter() - wall)
+def measured() -> Iterator[Seconds]:
+    seconds = Seconds()
+    wall, cpu = time.perf_counter(), cpu_seconds()
+    yield seconds
+    seconds.wall = time.perf_counter() - wall
     with suppress(ChildProcessError):
         while os.waitpid(-1, os.WNOHANG)[0]:  # a sandbox that was killed ends as our orphan
             pass
-    figures.append(sum(os.times()[:4]) - cpu)
+    seconds.cpu = cpu_seconds() - cpu
 
 
 async def run_with_nbclient(files: list[Path], jobs: int) -> None:
@@ -103,6 +117,17 @@ async def run_with_nbclient(files: list[Path], jobs: int) -> None:
 
     queue = iter(files)
     await asyncio.gather(*(work(queue) for _ in range(jobs)))
+
+
+def unexpected_marks(marks: Path, expected: dict[str, dict[str, str]]) -> Counter[str]:
+    wrong: Counter[str] = Counter()
+    with marks.open(encoding="utf-8-sig", newline="") as file:
+        for row in csv.DictReader(file):
+            for exercise, mark in expected[row["Learner"]].items():
+                given = row[f"Exercise {exercise}"]
+                if given != mark:
+                    wrong[f"{exercise} {given}"] += 1
+    return wrong
 
 
 def main() -> None:
@@ -125,23 +150,18 @@ def main() -> None:
         command += [f"--lessons={each}" for each in options.lessons]
         with measured() as ours:
             subprocess.run(command, check=True, capture_output=True)
-        with marks.open(encoding="utf-8-sig", newline="") as file:
-            wrong = Counter(
-                f"{exercise} {row[f'Exercise {exercise}']}"
-                for row in csv.DictReader(file)
-                for exercise, mark in expected[row["Learner"]].items()
-                if row[f"Exercise {exercise}"] != mark
-            )
+        wrong = unexpected_marks(marks, expected)
         print(f"{options.learners} learners, {len(exercises)} exercises, {options.jobs} jobs")
         print(f"Marks that are not as expected: {dict(wrong) or 'none'}")
-        print(f"grade     {ours[0]:7.0f} s wall {ours[1]:7.0f} s CPU", flush=True)
+        print(f"grade     {ours.wall:7.0f} s wall {ours.cpu:7.0f} s CPU", flush=True)
         if sample := folders[: options.sample]:
             files = [file for folder in sample for file in sorted(folder.glob("*.ipynb"))]
             with measured() as theirs:
                 asyncio.run(run_with_nbclient(files, options.jobs))
-            wall, cpu = (figure * len(folders) / len(sample) for figure in theirs)
+            scale = len(folders) / len(sample)
+            wall, cpu = theirs.wall * scale, theirs.cpu * scale
             print(f"nbclient  {wall:7.0f} s wall {cpu:7.0f} s CPU, from {len(sample)} of them")
-            print(f"ratio     {ours[0] / wall:7.2f}        {ours[1] / cpu:7.2f}")
+            print(f"ratio     {ours.wall / wall:7.2f}        {ours.cpu / cpu:7.2f}")
     print(f"Load average: {os.getloadavg()[1]:.1f}")
 
 

@@ -57,29 +57,37 @@ def describe() -> Json:
             is_home = getattr(value, "__module__", "") == name and not is_low_level_context
             if is_home and RENAMED.get(key, key) in SURFACE and value.__name__ == key:
                 surface[RENAMED.get(key, key)] = _members(value)
-    models = {k: v for k, v in vars(mcp.types).items() if hasattr(v, "model_fields")}
     return {
         "version": metadata("mcp")["Version"],
         "python": metadata("mcp")["Requires-Python"].removeprefix(">="),
         "requires": [line for line in requires("mcp") or [] if "extra ==" not in line],
         "names": names,
         "surface": surface,
-        "models": {
-            name: {
-                key: [field.alias or key, sorted(set(_models_in(field.annotation)) & set(models))]
-                for key, field in model.model_fields.items()
-            }
-            for name, model in models.items()
-            if name.isidentifier() and model.__module__.startswith("mcp")
-        },
+        "models": _models(mcp.types),
     }
+
+
+def _models(types: object) -> Json:
+    """Each field of each model, with its name on the wire and the models that it can hold."""
+    models = {name: value for name, value in vars(types).items() if hasattr(value, "model_fields")}
+    described: Json = {}
+    for name, model in models.items():
+        if not name.isidentifier() or not model.__module__.startswith("mcp"):
+            continue
+        described[name] = {}
+        for key, field in model.model_fields.items():
+            holds = sorted(set(_models_in(field.annotation)) & set(models))
+            described[name][key] = {"alias": field.alias or key, "holds": holds}
+    return described
 
 
 def _origin(name: str, value: object, module: str) -> str:
     """Where a name was defined, or "" for a module."""
+    if inspect.ismodule(value):
+        return ""
     home = getattr(value, "__module__", None) or module
     is_alias = getattr(sys.modules.get(home), name, None) is not value
-    return "" if inspect.ismodule(value) else module if is_alias else home
+    return module if is_alias else home
 
 
 def _members(value: Any) -> dict[str, list[str]]:
@@ -101,23 +109,57 @@ def _models_in(annotation: Any) -> Iterator[str]:
 def derive(old: Json, new: Json, guide: str) -> str:
     from scripts.harness.sdk_guide import sections  # The old SDK's interpreter runs this file too.
 
-    homes = {module: _followed(module) for module in old["names"]}
-    gone = {module for module in old["names"] if module not in new["names"]}
-    gone |= {home for home in homes.values() if home not in new["names"]}
-    names: dict[str, list[str]] = {}
+    head = {
+        "old": old["version"],
+        "new": new["version"],
+        "python": new["python"],
+        "sections": sections(guide),
+        "modules": _lost_modules(old, new),
+    }
+    names, moved = _lost_and_moved_names(old, new)
+    attributes, keywords = _lost_attributes_and_keywords(old, new)
+    tables: dict[str, Json] = {
+        "names": names,
+        "moved": moved,
+        "attributes": attributes,
+        "keywords": keywords,
+        "fields": _renamed_fields(old, new),
+        "floors": _floors(new["requires"]),
+        "models": _shared_models(old, new),
+    }
+    parts = [_table("derived", head)]
+    for name, values in tables.items():
+        parts.append(_table(f"derived.{name}", dict(sorted(values.items()))))
+    return "\n".join(parts)
+
+
+def _lost_modules(old: Json, new: Json) -> list[str]:
+    """The modules that are gone, without those inside a package that is gone."""
+    expected = set(old["names"]) | {_new_home(module) for module in old["names"]}
+    gone = expected - set(new["names"])
+    return sorted(module for module in gone if module.rpartition(".")[0] not in gone)
+
+
+def _lost_and_moved_names(old: Json, new: Json) -> tuple[Json, Json]:
+    lost: dict[str, list[str]] = {}
     moved = {}
-    for module, home in homes.items():
-        for name, origin in old["names"][module].items():
+    for module, origins in old["names"].items():
+        home = _new_home(module)
+        for name, origin in origins.items():
             # People take other libraries' names from `mcp.types`, and from nowhere else.
             if not origin.startswith("mcp") and not (origin and module == "mcp.types"):
                 continue
             if home not in new["names"] or name in new["names"][home]:
                 continue
-            names[home] = sorted([*names.get(home, []), name])
-            if name in new["names"].get(_followed(origin), {}):
-                moved[f"{home}.{name}"] = f"{_followed(origin)}.{name}"
+            lost[home] = sorted([*lost.get(home, []), name])
+            if name in new["names"].get(_new_home(origin), {}):
+                moved[f"{home}.{name}"] = f"{_new_home(origin)}.{name}"
             elif origin.startswith("pydantic") and name.endswith(("Url", "Model", "Field")):
                 moved[f"{home}.{name}"] = f"pydantic.{name}"
+    return lost, moved
+
+
+def _lost_attributes_and_keywords(old: Json, new: Json) -> tuple[Json, Json]:
     attributes, keywords = {}, {}
     for owner, members in old["surface"].items():
         now = new["surface"][owner]
@@ -125,51 +167,60 @@ def derive(old: Json, new: Json, guide: str) -> str:
         for member in members.keys() & now.keys():
             lost = set(members[member]) - {*now[member], "self", "kwargs", "extra", "data"}
             keywords[f"{owner}.{member}".rstrip(".")] = sorted(lost)
-    fields = {
-        alias: name
-        for model, parts in new["models"].items()
-        for name, (alias, _) in parts.items()
-        if alias != name and alias in old["models"].get(model, {})
-    }
-    floors = re.findall(r"^([\w-]+)(?:\[\w+\])?>=([\d.]+)", "\n".join(new["requires"]), re.M)
-    head = {
-        "old": old["version"],
-        "new": new["version"],
-        "python": new["python"],
-        "sections": sections(guide),
-        "modules": sorted(m for m in gone if m.rpartition(".")[0] not in gone),
-    }
-    tables: dict[str, Json] = {
-        "names": names,
-        "moved": moved,
-        "attributes": attributes,
-        "keywords": keywords,
-        "fields": fields,
-        "floors": dict(sorted(floors, key=lambda f: [-int(n) for n in f[1].split(".")])),
-        "models": {
-            model: [":".join([name, *kinds]) for name, (_, kinds) in parts.items()]
-            for model, parts in new["models"].items()
-            if model in old["models"]
-        },
-    }
-    parts = [_table("derived", head)]
-    parts += [_table(f"derived.{k}", dict(sorted(v.items()))) for k, v in tables.items()]
-    return "\n".join(parts)
+    return attributes, keywords
 
 
-def _followed(module: str) -> str:
-    return next((module.replace(k, v) for k, v in MOVED.items() if module.startswith(k)), module)
+def _renamed_fields(old: Json, new: Json) -> Json:
+    renamed = {}
+    for model, fields in new["models"].items():
+        for name, field in fields.items():
+            if field["alias"] != name and field["alias"] in old["models"].get(model, {}):
+                renamed[field["alias"]] = name
+    return renamed
+
+
+def _floors(requirements: list[str]) -> Json:
+    """Each package's lowest allowed version: the lower one, if it depends on the Python."""
+    floors: dict[str, str] = {}
+    for requirement in requirements:
+        if found := re.match(r"(?P<name>[\w-]+)(\[\w+\])?>=(?P<floor>[\d.]+)", requirement):
+            name, floor = found["name"], found["floor"]
+            floors[name] = min(floor, floors.get(name, floor), key=_version_numbers)
+    return floors
+
+
+def _version_numbers(version: str) -> list[int]:
+    return [int(number) for number in version.split(".")]
+
+
+def _shared_models(old: Json, new: Json) -> Json:
+    """The fields of each model that both SDKs have, as `field:Model:Model`."""
+    shared = {}
+    for model, fields in new["models"].items():
+        if model in old["models"]:
+            shared[model] = [":".join([name, *field["holds"]]) for name, field in fields.items()]
+    return shared
+
+
+def _new_home(module: str) -> str:
+    for old, new in MOVED.items():
+        if module.startswith(old):
+            return module.replace(old, new)
+    return module
 
 
 def _table(name: str, values: Json) -> str:
     lines = [f"[{name}]"]
     for key, value in values.items():
-        line = f"{json.dumps(key) if '.' in key else key} = {json.dumps(value)}"
+        if not value:
+            continue
+        spelled = json.dumps(key) if "." in key else key
+        line = f"{spelled} = {json.dumps(value)}"
         if len(line) > 100 and isinstance(value, list):
             items = json.dumps(value)[1:-1] + ","
             rows = textwrap.wrap(items, 96, break_long_words=False, break_on_hyphens=False)
-            line = "\n    ".join([line.partition("[")[0] + "[", *rows]) + "\n]"
-        lines += [line] if value else []
+            line = "\n    ".join([f"{spelled} = [", *rows]) + "\n]"
+        lines.append(line)
     return "\n".join(lines) + "\n"
 
 

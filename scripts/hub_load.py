@@ -144,14 +144,15 @@ def main() -> None:
         list(pool.map(lambda name: sign_in(api, name), solves))
         servers = [p for p in process.children() if "JUPYTERHUB_USER" in p.environ()]
         assert len(servers) == len(solves)
-        peaks = {server: (0.0, 0.0) for server in servers}
+        peak_pss, peak_rss = dict.fromkeys(servers, 0.0), dict.fromkeys(servers, 0.0)
         copies = {name: Path(folder, name, "mcp-course", lesson.name) for name in solves}
         runs = [pool.submit(work, api, name, copies[name], solves[name]) for name in solves]
         while not all(run.done() for run in runs):
             time.sleep(1)
             for server in servers:
-                now = megabytes([server, *server.children(recursive=True)])
-                peaks[server] = max(peaks[server], now)
+                pss, rss = megabytes([server, *server.children(recursive=True)])
+                peak_pss[server] = max(peak_pss[server], pss)
+                peak_rss[server] = max(peak_rss[server], rss)
         for run, (name, solved) in zip(runs, solves.items(), strict=True):
             run.result()
             saved = json.loads(copies[name].with_name(progress.FILE_NAME).read_bytes())
@@ -160,8 +161,8 @@ def main() -> None:
 
     print(f"{len(solves)} learners ran {lesson.name} at once on {os.cpu_count()} cores.")
     print(f"Hub and proxy: {shared:.0f} MB")
-    for kind, sizes in zip(("PSS", "RSS"), zip(*peaks.values(), strict=True), strict=True):
-        middle, most = statistics.median(sizes), max(sizes)
+    for kind, peaks in (("PSS", peak_pss), ("RSS", peak_rss)):
+        middle, most = statistics.median(peaks.values()), max(peaks.values())
         print(f"Peak {kind} per learner: median {middle:.0f} MB, largest {most:.0f} MB")
 
 

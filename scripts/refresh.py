@@ -25,6 +25,10 @@ METADATA = {
 }
 
 
+def short_hash(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:8]
+
+
 def tidy(notebook: Any) -> str:
     """The notebook as JSON, with stable cell ids and none of this computer's paths."""
     import nbformat
@@ -32,9 +36,9 @@ def tidy(notebook: Any) -> str:
     notebook.metadata = nbformat.from_dict(METADATA)
     taken: set[str] = set()
     for cell in notebook.cells:
-        cell.id = cell.source
-        while cell.id == cell.source or cell.id in taken:
-            cell.id = hashlib.sha256(cell.id.encode()).hexdigest()[:8]
+        cell.id = short_hash(cell.source)
+        while cell.id in taken:  # two cells have the same source
+            cell.id = short_hash(cell.id)
         taken.add(cell.id)
         tags = cell.metadata.get("tags")
         cell.metadata = nbformat.from_dict({"tags": tags} if tags else {})
@@ -59,6 +63,14 @@ def from_text(source: Path) -> Path:
     return target
 
 
+def last_traceback(notebook: Any) -> str:
+    for cell in reversed(notebook.cells):
+        for output in reversed(cell.get("outputs", [])):
+            if output.output_type == "error":
+                return "\n".join(output.traceback)
+    return ""
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("lessons", nargs="*", type=find_lesson)
@@ -69,15 +81,16 @@ def main() -> None:
     import nbformat
     from nbclient.exceptions import CellExecutionError
 
-    for path in [from_text(args.source)] if args.source else args.lessons or lessons():
+    paths = args.lessons or lessons()
+    if args.source:
+        paths = [from_text(args.source)]
+    for path in paths:
         notebook = nbformat.read(path, as_version=4)
         try:
             execute(notebook)
         except CellExecutionError as error:
-            outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-            shown = [output for output in outputs if output.output_type == "error"][-1:]
-            detail = "\n".join(line for output in shown for line in output.traceback)
-            sys.exit(f"{path.name} failed, and its outputs were not stored.\n{detail or error}")
+            detail = last_traceback(notebook) or error
+            sys.exit(f"{path.name} failed, and its outputs were not stored.\n{detail}")
         path.write_text(tidy(notebook), encoding="utf-8", newline="\n")
         print(f"Refreshed {path.name}")
 

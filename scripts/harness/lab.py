@@ -7,7 +7,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -135,9 +135,8 @@ class Lab:
         """Errors in cells that are not meant to fail, and cells that never ran."""
         found = []
         for cell in self.cells():
-            if cell["cell_type"] != "code" or "raises-exception" in cell["metadata"].get(
-                "tags", []
-            ):
+            may_fail = "raises-exception" in cell["metadata"].get("tags", [])
+            if cell["cell_type"] != "code" or may_fail:
                 continue
             errors = [each for each in cell["outputs"] if each["output_type"] == "error"]
             found += [f"{each['ename']}: {each['evalue']}\n{cell['source']}" for each in errors]
@@ -148,8 +147,17 @@ class Lab:
 
 def browser_or_exit() -> str:
     """For scripts, which cannot skip as a test does."""
-    found = filter(None, map(shutil.which, BROWSERS))
-    return next(found, None) or sys.exit("Install Chromium first.")
+    for name in BROWSERS:
+        if path := shutil.which(name):
+            return path
+    sys.exit("Install Chromium first.")
+
+
+def _printed_address(lines: Iterable[str]) -> str:
+    for line in lines:
+        if address := re.search(r"http://\S+token=\w+", line):
+            return address[0]
+    raise RuntimeError("`mcp-lab start` ended without printing an address")
 
 
 @contextmanager
@@ -176,10 +184,7 @@ def running_lab(
             command, env=env, cwd=scratch, stdout=subprocess.PIPE, text=True
         ) as server:
             try:
-                addresses = (
-                    re.search(r"http://\S+token=\w+", line) for line in server.stdout or ()
-                )
-                address = next(filter(None, addresses))[0]
+                address = _printed_address(server.stdout or ())
                 with sync_playwright() as playwright:
                     chromium = playwright.chromium.launch(executable_path=browser, args=QUIET)
                     page = chromium.new_page(viewport={"width": width, "height": height})
