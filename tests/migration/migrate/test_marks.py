@@ -32,6 +32,7 @@ CASES = [
     ("sdk-template-path", APP + "@app.resource('a://{b}')\nasync def f(b: str) -> str: ..."),
     ("sdk-unwrapped-handler", APP + "app._tool_manager.add_tool(f)"),
     ("sdk-unwrapped-handler", HIGH + "app = FastMCP('a', tools=[Tool.from_function(f)])"),
+    ("sdk-unwrapped-handler", HIGH + "app = FastMCP('a', **{'tools': [Tool.from_function(f)]})"),
     ("sdk-wrapped-handler", APP + "app.add_tool(f)\napp._tool_manager.get_tool('f').fn()"),
     ("sdk-stdin", APP + "select.select([sys.stdin], [], [])"),
     ("sdk-raise-exceptions", LOW.format("") + "    await app.run(r, w, o, raise_exceptions=True)"),

@@ -23,8 +23,10 @@ def server_options(tree: Tree) -> Iterator[Site]:
         for option in given:
             if option.arg:
                 yield tree.site(RULE_BY_KEYWORD[option.arg], option)
-            elif _has_lifespan_key(tree):
-                yield tree.site("sdk-lifespan", option)
+                continue
+            for key, rule in RULE_BY_KEYWORD.items():
+                if _has_key(tree, key):
+                    yield tree.site(rule, option)
     for node in tree.all(ast.Attribute):
         is_set = node.attr == "lifespan" and isinstance(node.ctx, ast.Store)
         if is_set and tree.classes(node.value) & {"Server", "Settings"}:
@@ -38,10 +40,11 @@ def _made_by(tree: Tree, call: ast.Call) -> set[str]:
     return set()
 
 
-def _has_lifespan_key(tree: Tree) -> bool:
+def _has_key(tree: Tree, key: str) -> bool:
+    """Whether a dictionary that this file passes with `**` may have the key."""
     dicts = [call for call in tree.all(ast.Call) if name_of(call.func) in ("dict", "update")]
-    is_keyword = any(keyword(call, "lifespan") for call in dicts)
-    return is_keyword or any(node.value == "lifespan" for node in tree.all(ast.Constant))
+    is_keyword = any(keyword(call, key) for call in dicts)
+    return is_keyword or any(node.value == key for node in tree.all(ast.Constant))
 
 
 def transports(tree: Tree) -> Iterator[Site]:
