@@ -145,4 +145,5 @@ def unmoved_cells(places: dict[int, int]) -> set[int]:
         can_precede = [chain for chain in chains if places[chain[-1]] < places[index]]
         longest = max(can_precede, key=len, default=[])
         chains.append([*longest, index])
-    return set(max(chains, key=len, default=[]))
+    longest = max(chains, key=len, default=[])
+    return set(longest)
