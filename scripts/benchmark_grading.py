@@ -28,7 +28,7 @@ from random import Random
 from mcp_lab.course.copies import lesson_copy, to_text
 from mcp_lab.course.editions import source
 from mcp_lab.course.launch import ThisPython
-from mcp_lab.grading.classroom import select
+from mcp_lab.grading.selection import select
 from mcp_lab.grading.solutions import in_project
 from mcp_lab.notebook.patches import import_jsonschema_quickly
 from mcp_lab.practice.exercises import Exercise, projects

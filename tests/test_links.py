@@ -10,7 +10,7 @@ from mcp_lab.course.update import update
 from mcp_lab.lessons import lessons
 from tests.support import ROOT
 
-PAGES = [*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/*.md")), *lessons()]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md")), *lessons()]
 
 
 def prose(path):

@@ -61,13 +61,13 @@ def grade(
     from itertools import count
 
     from mcp_lab.course.handouts import own_lessons
-    from mcp_lab.grading.classroom import select
     from mcp_lab.grading.downloads import read_download
     from mcp_lab.grading.grader import Grader, default_jobs
     from mcp_lab.grading.journal import Journal
     from mcp_lab.grading.learners import find_learners
     from mcp_lab.grading.report import printable, who_was_found
     from mcp_lab.grading.runner import Limits
+    from mcp_lab.grading.selection import select
     from mcp_lab.grading.sheet import Sheet, make_sure_writable
 
     numbers = count(1)

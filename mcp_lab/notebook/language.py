@@ -12,7 +12,6 @@ from mcp_lab import folder_record
 
 ENGLISH = "en"
 LOCALES = Path(__file__).parent.with_name("locales")
-FOLDER_RECORD = folder_record.FOLDER_RECORD
 
 
 def available() -> list[str]:

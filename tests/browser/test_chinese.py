@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from mcp_lab.lessons import find_lesson
 from scripts.harness.lab import BROWSERS, TIMEOUT_MS, click, running_lab
 from tests.support import missing, program
+from tests.translation.support import needs_chinese
 
 INTERVIEW = "from mcp_lab.practice.interview.activities import *\npractice('protocol', 'api')"
 
@@ -20,6 +21,8 @@ def lab():
 
 
 def test_the_first_lesson_takes_one_click(lab):
+    needs_chinese("ui")
+
     def answer(panel):
         expect(panel.get_by_role("button")).to_have_text(["提交", "拒绝", "取消"])
         panel.get_by_role("textbox").fill("旺财")
@@ -33,6 +36,7 @@ def test_the_first_lesson_takes_one_click(lab):
 
 
 def test_a_question_is_asked_and_explained(lab):
+    needs_chinese("ui")
     lab.open_cells("practice.ipynb", INTERVIEW)
     lab.run_cell(0)
     panel = lab.output(0).locator(".quiz")

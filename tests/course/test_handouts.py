@@ -61,9 +61,10 @@ async def test_its_solutions_come_along_when_asked_for(mine, hand_out):
 
 
 async def test_an_exercise_joins_a_built_in_lesson(tmp_path, hand_out):
-    hand_out("--add", write_lesson(tmp_path / "more", "05_more.ipynb", "05.10"))
-    assert [e.id for e in all_exercises() if e.lesson == "05"] == ["05.1", "05.2", "05.3", "05.10"]
-    assert (await check("05.10", speaker())).status == "passed"
+    ours = [e.id for e in all_exercises() if e.lesson == "05"]
+    hand_out("--add", write_lesson(tmp_path / "more", "05_more.ipynb", "05.90"))
+    assert [e.id for e in all_exercises() if e.lesson == "05"] == [*ours, "05.90"]
+    assert (await check("05.90", speaker())).status == "passed"
 
 
 async def test_solutions_stay_hidden_until_shown_again(hand_out):

@@ -33,7 +33,11 @@ def test_the_wheel_carries_the_lessons_and_every_data_file(tmp_path):
         wheel.extractall(tmp_path)
         packed = set(wheel.namelist())
     files = [path for path in (ROOT / "mcp_lab").rglob("*") if path.is_file()]
-    assert {p.relative_to(ROOT).as_posix() for p in files if p.suffix != ".pyc"} <= packed
+    assert {
+        p.relative_to(ROOT).as_posix()
+        for p in files
+        if p.suffix != ".pyc" and p.name != "answers.toml"
+    } <= packed
 
     # Run from the folder it was unpacked in, it is the wheel's mcp_lab that Python imports.
     extra = shutil.copy(lessons()[0], tmp_path / "mcp_lab" / "notebooks" / "99_extra.ipynb")

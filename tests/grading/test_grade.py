@@ -18,8 +18,9 @@ from scripts.harness import released
 from tests.course.course import read, run, text
 from tests.course.own_lesson import NOTEBOOK, SOLUTION, write_lesson
 from tests.grading.handing_in import checked, grade, ids_in_lesson, put, rows, worked, zipped
-from tests.lessons.answers import known
+from tests.lessons.judging import known
 from tests.support import missing
+from tests.translation.support import needs_chinese
 
 pytestmark = pytest.mark.slow
 
@@ -214,6 +215,7 @@ def test_an_older_wording_passes_or_is_reviewed_and_its_starter_is_not_attempted
 
 
 def test_the_chinese_edition_is_graded_and_its_headings_are_quoted(tmp_path):
+    needs_chinese("04")
     notebook = worked(ID, checked(ID, WRONG), language="zh")
     download = put(tmp_path / "class", {"张三/作业.ipynb": notebook})
     marks, _ = grade(download, "--lessons", 4, "--feedback", tmp_path)

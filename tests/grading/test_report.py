@@ -5,7 +5,6 @@ import os
 
 import pytest
 
-from mcp_lab.grading.classroom import select
 from mcp_lab.grading.downloads import read_download
 from mcp_lab.grading.feedback import write_feedback
 from mcp_lab.grading.journal import Journal
@@ -19,6 +18,7 @@ from mcp_lab.grading.marks import (
 )
 from mcp_lab.grading.notebooks import headings_of
 from mcp_lab.grading.report import as_text, hardest, printable
+from mcp_lab.grading.selection import select
 from mcp_lab.grading.sheet import Sheet
 from mcp_lab.lessons import CourseError
 from mcp_lab.practice.exercises import all_exercises

@@ -8,7 +8,7 @@ from mcp_lab.grading.slicing import Script
 from mcp_lab.practice.exercises import all_exercises
 from mcp_lab.practice.exercises.catalog import find
 from tests.grading.handing_in import as_bytes, checked, worked
-from tests.lessons.answers import known
+from tests.lessons.judging import known
 
 ID = "04.1"
 WRONG = checked(ID, "def folder_of(uri):\n    return uri")

@@ -11,7 +11,7 @@ from mcp_lab.cli import app
 from mcp_lab.migration.probe import baseline, probe
 from mcp_lab.practice.exercises import all_exercises, projects
 from mcp_lab.puppy.old import old_puppy
-from tests.lessons.answers import rewritten
+from tests.lessons.judging import rewritten
 from tests.support import old_python
 
 pytestmark = pytest.mark.anyio

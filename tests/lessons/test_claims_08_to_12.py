@@ -26,7 +26,7 @@ from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from mcp_lab.practice.exercises.catalog import find
 from mcp_lab.tracing import capture
-from tests.lessons.answers import verdict
+from tests.lessons.judging import verdict
 
 provider = TracerProvider()
 provider.add_span_processor(SimpleSpanProcessor(OTLPSpanExporter()))

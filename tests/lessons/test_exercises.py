@@ -7,7 +7,7 @@ import pytest
 from mcp_lab.lessons import cells, find_lesson, lessons
 from mcp_lab.practice.exercises import all_exercises, judging
 from mcp_lab.practice.exercises.catalog import find, in_notebook
-from tests.lessons.answers import known, param, verdict
+from tests.lessons.judging import known, param, verdict
 
 pytestmark = pytest.mark.anyio
 

@@ -7,7 +7,7 @@ import pytest
 
 from mcp_lab import lessons
 from mcp_lab.practice.exercises import all_exercises, supervision
-from tests.lessons.answers import known, verdict
+from tests.lessons.judging import known, verdict
 from tests.lessons.mutants import mutants
 from tests.lessons.upgrade_lesson import in_process
 

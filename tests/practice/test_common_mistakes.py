@@ -3,7 +3,7 @@ import pytest
 from mcp_lab.practice.exercises.cases import Failed
 from mcp_lab.practice.exercises.catalog import find
 from mcp_lab.practice.exercises.comparing import compare
-from tests.lessons.answers import verdict
+from tests.lessons.judging import verdict
 
 pytestmark = pytest.mark.anyio
 

@@ -9,7 +9,7 @@ import pytest
 
 from mcp_lab.practice.exercises import supervision
 from mcp_lab.practice.exercises.catalog import find
-from tests.lessons.answers import verdict
+from tests.lessons.judging import verdict
 
 pytestmark = pytest.mark.anyio
 

@@ -11,6 +11,7 @@ from mcp_lab.practice.exercises import Verdict, all_exercises
 from mcp_lab.practice.interview.activities import question
 from mcp_lab.practice.interview.bank import all_questions
 from scripts.website.phrasebook import Phrasebook
+from tests.translation.support import needs_chinese
 
 BOOK = Phrasebook(
     {"Use `a < b`. It's short.": "用 `a < b`。", "Server": "服务器"},
@@ -64,6 +65,8 @@ def views():
 
 @pytest.mark.parametrize("language", available()[1:])
 def test_it_agrees_with_the_labs_own_rendering(language, monkeypatch):
+    needs_chinese()
+
     def plain(output):
         return re.sub(r"[\s。]", "", html.unescape(output)).split("<p")
 

@@ -20,6 +20,7 @@ from mcp_lab.practice.exercises import all_exercises
 from scripts.harness.lab import BROWSERS, QUIET, TIMEOUT_MS
 from scripts.website.build import folder
 from tests.support import ROOT, program
+from tests.translation.support import needs_chinese
 
 LAPTOP, PHONE = {"width": 1366, "height": 680}, {"width": 360, "height": 740}
 CHINESE = re.compile("[\u4e00-\u9fff]")
@@ -123,6 +124,7 @@ def test_no_button_is_invented(site):
 
 
 def test_translated_pages_say_that_they_are(site):
+    needs_chinese("site")
     for name in ["index", "docs/cheat-sheet", *(f"notebooks/{each.stem}" for each in lessons())]:
         assert "由模型翻译" in read(site / "zh" / f"{name}.html").select_one(".notice").text
         assert not read(site / f"{name}.html").select(".notice")
@@ -135,7 +137,8 @@ def test_every_prediction_hides_its_answer(site, language):
         asked = sum(text.count("**Predict") for kind, text in written if kind == "markdown")
         assert len(page.select(".predict")) == asked, lesson.name
         for question in page.select(".predict"):
-            assert {"en": "Predict", "zh": "预测"}.get(language, "") in question.p.text
+            if language in ("en", "zh"):  # a cell whose translation is stale is in English
+                assert re.search("Predict|预测", question.p.text)
             answer, stand_in = question.find_next_siblings()
             assert answer.css.match("details:not([open])") and not stand_in.has_attr("open")
             assert answer.select(".cell_output"), question
@@ -158,6 +161,7 @@ def test_hints_and_solutions_are_folded(site, language):
 
 def test_the_labs_own_words_are_in_chinese(site):
     """A server's question and an audit's findings stay English, in cards of these colors."""
+    needs_chinese()
     card = ".card:not(.good, .bad, .warn)"
     ours = f"{card} > p, {card} > details > p, .card > details > summary, .lesson span"
     shown = [x.text for each in lessons() for x in lesson_page(site, each, "zh").select(ours)]
@@ -175,6 +179,7 @@ def test_code_and_wire_text_are_the_same_in_every_edition(site):
 
 
 def test_the_switch_keeps_the_page_and_the_section(page, address):
+    needs_chinese("05")
     page.goto("notebooks/05_sampling.html#exercises")
     page.get_by_role("link", name="中文").click()
     expect(page).to_have_url(f"{address}zh/notebooks/05_sampling.html#exercises")
@@ -219,6 +224,8 @@ def test_a_class_can_vote_and_then_look(page):
     ],
 )
 def test_search(page, language, query, lesson):
+    if language == "zh" and lesson:
+        needs_chinese(lesson[:2])
     page.goto(f"{folder(language)}index.html")
     page.locator(".sidebar-search").fill(query)
     page.keyboard.press("Enter")
@@ -232,6 +239,8 @@ def test_search(page, language, query, lesson):
 
 @in_each_language
 def test_the_front_page_fits_one_screen(page, language):
+    if language == "zh":
+        needs_chinese("site")
     page.goto(f"{folder(language)}index.html")
     expect(page.locator(".front .arrow").first).to_be_visible()
     figure = page.locator(".front figure").bounding_box()

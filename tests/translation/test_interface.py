@@ -10,6 +10,7 @@ from bs4 import BeautifulSoup
 from mcp import Client, MCPError, types
 
 from mcp_lab.explain.catalog import entries
+from mcp_lab.folder_record import FOLDER_RECORD
 from mcp_lab.host import Budget, Host, Robot, person, press, sampling
 from mcp_lab.host.panel import Panel
 from mcp_lab.host.questions import BUTTONS, Question
@@ -52,8 +53,8 @@ def speak(tmp_path, monkeypatch):
     needs_chinese("ui")
 
     def speak(name):
-        (tmp_path / name / language.FOLDER_RECORD).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name / language.FOLDER_RECORD).write_text(json.dumps({"language": name}))
+        (tmp_path / name / FOLDER_RECORD).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name / FOLDER_RECORD).write_text(json.dumps({"language": name}))
         monkeypatch.setenv("MCP_LAB_PROGRESS", str(tmp_path / name / progress.FILE_NAME))
 
     monkeypatch.setattr(language, "entries", lambda f: UI if f.stem == "ui" else Lesson(f.stem))

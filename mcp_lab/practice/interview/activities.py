@@ -30,8 +30,7 @@ def practice(topic: str | None = None, kind: str | None = None, *, core: bool = 
 
     questions = select(topic, kind, core=core)
     sample = questions[:SAMPLE_SIZE]
-    heading = _("Here are {count} of the {total}. Run this cell to practice them all.")
-    heading = heading.format(count=len(sample), total=len(questions))
+    heading = _("Here are the first questions. Run this cell to practice them all.")
     if not questions:
         heading = _("No question fits. Choose another topic or kind, or leave out core=True.")
     _display(Sheet(sample, heading), lambda: practice_panel(topic, kind, core).widget)

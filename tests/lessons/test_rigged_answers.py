@@ -4,7 +4,7 @@ import pytest
 
 from mcp_lab.practice.exercises import all_exercises
 from mcp_lab.practice.exercises.catalog import find
-from tests.lessons.answers import known, verdict
+from tests.lessons.judging import known, verdict
 
 pytestmark = pytest.mark.anyio
 
