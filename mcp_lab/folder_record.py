@@ -5,6 +5,7 @@ A kernel asks it for the language and for whether solutions are hidden. `mcp_lab
 
 import json
 import os
+import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -59,12 +60,23 @@ def read(folder: Path) -> Record | None:
         raise DamagedRecord from error
 
 
+def notebook_folder() -> str:
+    """The folder of the notebook that VS Code runs in this kernel, or else an empty string.
+
+    A setting there can start kernels in another folder, such as the root of the workspace.
+    """
+    notebook = getattr(sys.modules.get("__main__"), "__vsc_ipynb_file__", "")
+    folder = os.path.dirname(notebook)
+    return folder if os.path.isdir(folder) else ""
+
+
 def search_places() -> tuple[str, ...]:
     """Where this process looks for its working folder, the surest place first."""
     # The extension pins the progress file, so its folder outlasts a cell's os.chdir().
     beside_progress = os.path.dirname(os.environ.get("MCP_LAB_PROGRESS", ""))
     served = os.environ.get("MCP_LAB_FOLDER", "")
-    return tuple(place for place in (beside_progress, os.getcwd(), served) if place)
+    places = (beside_progress, notebook_folder(), os.getcwd(), served)
+    return tuple(place for place in places if place)
 
 
 def current_folder() -> Path | None:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from mcp_lab.cli._shared import Language, plain_errors
+from mcp_lab.folder_record import FOLDER_RECORD
 from mcp_lab.lessons import CourseError
 
 if TYPE_CHECKING:
@@ -74,11 +75,13 @@ def _build_handout(
 
 
 def _add_to_folder(folder: Path, add: Path, with_solutions: bool) -> "Additions":
+    from mcp_lab.course import owners
     from mcp_lab.course.folder import refuse_originals
     from mcp_lab.course.handouts import add_lessons
     from mcp_lab.course.zips import unpacked
 
     refuse_originals(folder)
+    owners.refuse_links_in(folder / FOLDER_RECORD.parent)
     with unpacked(add) as given:
         additions = add_lessons(given, folder, solutions=with_solutions)
     _say_what_is_left_out(additions)
@@ -111,15 +114,21 @@ def bring_up_to_date(
 
 
 def _changes(report: "Report", folder: Path) -> Iterator[str]:
+    from mcp_lab.course.copies import TRANSLATED_PAGES
     from mcp_lab.course.update import EARLIER
 
+    lessons, pages = list(report.updated), report.docs
+    if report.language_changed and report.updated:
+        yield f"Changed the language of {folder} to {report.language}"
+        lessons = [file for file in lessons if not report.updated[file].same_in_english]
+        pages = [file for file in pages if file.name not in TRANSLATED_PAGES]
     if report.added:
         yield f"Added {_count(report.added, 'lesson')} to {folder}"
-    if report.updated:
-        numbers = ", ".join(file.name[:2] for file in report.updated)
-        yield f"Updated {_count(report.updated, 'lesson')} in {folder}: {numbers}"
-    if report.docs and (report.updated or not report.added):
-        yield f"Updated {_count(report.docs, 'page')} in {folder / 'docs'}"
+    if lessons:
+        numbers = ", ".join(file.name[:2] for file in lessons)
+        yield f"Updated {_count(lessons, 'lesson')} in {folder}: {numbers}"
+    if pages and (report.updated or not report.added):
+        yield f"Updated {_count(pages, 'page')} in {folder / 'docs'}"
     if report.pictures:
         yield f"Copied {_count(report.pictures, 'picture')} to {folder}"
     tasks: list[str] = []

@@ -17,6 +17,7 @@ def reset(
     ] = None,
 ) -> None:
     """Restore a lesson, and keep your copy beside it."""
+    from mcp_lab.course import owners
     from mcp_lab.course.folder import default_folder, reset_lesson
     from mcp_lab.lessons import ADDED, find_lesson, using
 
@@ -24,6 +25,7 @@ def reset(
         if not folder and os.path.dirname(lesson):
             folder = Path(lesson).parent
         folder = (folder or default_folder()).expanduser()
+        owners.refuse_links_in(folder / ADDED)
         with using(folder / ADDED):
             original = find_lesson(lesson)
         kept = reset_lesson(original, folder)

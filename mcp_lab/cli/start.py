@@ -26,7 +26,7 @@ def start(
 ) -> None:
     """Make or update a working folder, and open JupyterLab on lesson 00."""
     from mcp_lab.course.folder import default_folder, is_zip
-    from mcp_lab.course.launch import run_jupyterlab
+    from mcp_lab.course.launch import require_free, run_jupyterlab
 
     def ready(address: str) -> None:
         typer.echo(f"\nMCP Lab is running at\n\n    {address}\n\nPress Ctrl+C here to stop it.")
@@ -38,5 +38,7 @@ def start(
                 f"{folder} is not a folder. If it is a hand-out, first run "
                 f"`mcp-lab init --add {folder}`, and then `mcp-lab`."
             )
+        if port:
+            require_free(port)
         report = bring_up_to_date(folder, language)
     run_jupyterlab(folder, language=report.language, port=port, browser=not no_browser, ready=ready)

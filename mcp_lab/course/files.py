@@ -6,29 +6,47 @@ import os
 import secrets
 import shutil
 import sqlite3
+import stat
 from contextlib import closing, suppress
 from pathlib import Path
 
+from mcp_lab.course import owners
 from mcp_lab.course.editions import Notebook
 
 MAX_CELLS = 5000
 
 
-def write(path: Path, content: bytes | str) -> None:
-    """Replace a file in one step. If the disk is full or the power fails, it is as it was."""
+def read(path: Path) -> bytes | None:
+    """What a file holds, or None if there is none."""
+    owners.refuse_links(path)
+    return path.read_bytes() if path.exists() else None
+
+
+def write(path: Path, content: bytes | str, like: Path | None = None) -> None:
+    """Replace a file in one step. If the disk is full or the power fails, it is as it was.
+
+    It keeps its owner and mode, or takes those of the file `like`.
+    """
     if isinstance(content, str):
         # Half a surrogate pair in an output has no UTF-8 form, and this is its escape in JSON.
         content = content.encode(errors="backslashreplace")
+    owners.refuse_links(path)
     path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
+    like = like or path
+    owners.make_folder(path.parent)
     draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
     try:
         with draft.open("xb") as file:
+            if not like.exists():
+                owners.hand_over(draft)
+            elif owners.is_root():
+                earlier = like.stat()
+                owners.give(file.fileno(), earlier, stat.S_IMODE(earlier.st_mode))
+            else:
+                shutil.copymode(like, draft)
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        if path.exists():
-            shutil.copymode(path, draft)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
@@ -38,10 +56,9 @@ def keep(file: Path, content: bytes, folder: Path, label: str = "") -> Path:
     """Store what `file` held under the next free number in `folder`, unless it is there already."""
     for number in itertools.count(1):
         kept = folder / f"{file.stem}.{label}{number}{file.suffix}"
-        if not kept.exists() or kept.read_bytes() == content:
+        if read(kept) in (None, content):
             break
-    write(kept, content)
-    shutil.copymode(file, kept)
+    write(kept, content, like=file)
     return kept
 
 

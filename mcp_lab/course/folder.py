@@ -6,7 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from mcp_lab import folder_record
-from mcp_lab.course import files
+from mcp_lab.course import files, owners
 from mcp_lab.course.copies import lesson_copy, to_text
 from mcp_lab.course.editions import from_lines
 from mcp_lab.folder_record import FOLDER_RECORD, DamagedRecord, NewerRecord, Record
@@ -16,6 +16,7 @@ from mcp_lab.notebook.language import ENGLISH, available, known
 
 def read_record(folder: Path) -> Record:
     """The record that a command works from. A new one takes its language from MCP_LAB_LANG."""
+    owners.refuse_links_in(folder / FOLDER_RECORD.parent)
     try:
         record = folder_record.read(folder)
         if record is not None:
@@ -41,7 +42,7 @@ def save_record(record: Record, folder: Path) -> None:
     """Write the record, unless the file says the same already."""
     text = json.dumps(asdict(record), indent=1) + "\n"
     file = folder / FOLDER_RECORD
-    if not file.exists() or file.read_bytes() != text.encode():
+    if files.read(file) != text.encode():
         files.write(file, text)
 
 
@@ -83,10 +84,11 @@ def reset_lesson(lesson: Path, folder: Path) -> Path | None:
     refuse_originals(folder)
     target = folder / lesson.name
     fresh = to_text(lesson_copy(lesson, read_record(folder).language)).encode()
+    content = files.read(target)
+    if content == fresh:
+        return None
     kept = None
-    if target.exists():
-        if (content := target.read_bytes()) == fresh:
-            return None
+    if content is not None:
         kept = files.keep(target, content, folder, "mine-")
     files.write(target, fresh)
     return kept

@@ -1,8 +1,10 @@
 """Running JupyterLab, and its kernels, in the environment that MCP Lab is installed in."""
 
+import errno
 import json
 import os
 import secrets
+import socket
 import sysconfig
 import tempfile
 from collections.abc import Callable
@@ -13,9 +15,14 @@ import zmq
 from jupyter_client.kernelspec import KernelSpecManager
 from traitlets import default
 
-from mcp_lab.lessons import lessons
+from mcp_lab.course import owners
+from mcp_lab.folder_record import FOLDER_RECORD
+from mcp_lab.lessons import CourseError, lessons
 from mcp_lab.notebook.language import ENGLISH, locale
 from mcp_lab.notebook.patches import import_jsonschema_quickly
+
+LOOPBACK = "127.0.0.1"
+LAYOUTS = FOLDER_RECORD.with_name("workspaces")
 
 
 class ThisPython(KernelSpecManager):
@@ -49,6 +56,17 @@ def use_language(language: str, scratch: Path) -> None:
         _prepend("JUPYTER_CONFIG_PATH", str(scratch))
 
 
+def require_free(port: int) -> None:
+    try:
+        socket.create_server((LOOPBACK, port)).close()
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            problem = f"Port {port} is in use, perhaps by an MCP Lab that is still running."
+        else:
+            problem = f"This computer does not let you use port {port}."
+        raise CourseError(f"{problem} Choose another, or leave out --port.") from None
+
+
 def run_jupyterlab(
     folder: Path, *, language: str, port: int | None, browser: bool, ready: Callable[[str], None]
 ) -> None:
@@ -67,7 +85,7 @@ def run_jupyterlab(
     first_page = f"lab/tree/{lessons()[0].name}"
     # These outrank the user's own Jupyter configuration, which may listen widely with no token.
     options: dict[str, object] = {
-        "ServerApp.ip": "127.0.0.1",
+        "ServerApp.ip": LOOPBACK,
         "IdentityProvider.token": token,
         "ServerApp.root_dir": folder,
         "ServerApp.open_browser": browser,
@@ -86,8 +104,11 @@ def run_jupyterlab(
         options["MappingKernelManager.transport_encryption"] = "auto"
     if port is not None:
         options |= {"ServerApp.port": port, "ServerApp.port_retries": 0}
-    arguments = [f"--{name}={value}" for name, value in options.items()]
-    with tempfile.TemporaryDirectory(prefix="mcp-lab-") as scratch:
+    with tempfile.TemporaryDirectory(prefix="mcp-lab-") as scratch, owners.handing_over(folder):
+        # JupyterLab would keep one layout for all of a user's folders. Root leaves a learner's be.
+        layouts = Path(scratch) if owners.is_visiting(folder) else folder / LAYOUTS
+        options["LabApp.workspaces_dir"] = layouts
+        arguments = [f"--{name}={value}" for name, value in options.items()]
         use_language(language, Path(scratch))
         server = LabApp.initialize_server(arguments)  # type: ignore[no-untyped-call]
         terminals = server.web_app.settings.get("terminal_manager")

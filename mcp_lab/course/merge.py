@@ -9,7 +9,7 @@ An `index` is a position among the learner's cells, an `old_place` is one in the
 """
 
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from mcp_lab.course import editions, notes
 from mcp_lab.course.editions import (
@@ -37,6 +37,8 @@ class Merged:
     """How many cells both the learner and the course have changed."""
     changed_tasks: list[str]
     """The exercises that the learner has answered, and whose task is now worded differently."""
+    same_in_english: bool
+    """Whether the two editions differ only in their translation."""
 
 
 @dataclass
@@ -63,7 +65,17 @@ def merge(theirs: Notebook, old: Edition, fresh: Notebook, language: str) -> Mer
         "metadata": fresh["metadata"] | theirs.get("metadata", {}) | {METADATA: stamp},
         "nbformat_minor": max(theirs.get("nbformat_minor", 0), 5),  # cells have ids
     }
-    return Merged(notebook, _holds_work(theirs, old), merger.conflicts, merger.changed_tasks)
+    return Merged(
+        notebook,
+        worked_in=_holds_work(theirs, old),
+        conflicts=merger.conflicts,
+        changed_tasks=merger.changed_tasks,
+        same_in_english=_in_english(old) == _in_english(new),
+    )
+
+
+def _in_english(edition: Edition) -> list[Fingerprint]:
+    return [replace(cell, digest=cell.english_digest) for cell in edition]
 
 
 def _holds_work(notebook: Notebook, edition: Edition) -> bool:
@@ -188,8 +200,9 @@ class _CellMerger:
         old, new = self.old_version[place], self.new[place]
         theirs, fresh = group.cell, self.fresh_cells[place]
         edited = not old.is_untouched(theirs) and not new.is_untouched(theirs)
+        reworded = old.english_digest != new.english_digest and old.digest != new.digest
         # A starter is never given twice: run, it would replace the answer with an empty one.
-        if edited and old.digest != new.digest and not new.exercise:
+        if edited and reworded and not new.exercise:
             self.conflicts += 1
             return [theirs, *group.split_off, self._note("both", place), fresh]
 
@@ -203,7 +216,21 @@ class _CellMerger:
         cells += group.split_off
         if edited:
             cells += self._starter_note(place)
+            cells += self._translation_note(theirs, place)
         return cells
+
+    def _translation_note(self, theirs: Cell, place: int) -> list[Cell]:
+        """Our text for an edited cell, for as long as theirs is in another language."""
+        old, new = self.old_version[place], self.new[place]
+        edited_digest = old.digest
+        for subject in self.earlier_notes:
+            english_digest, _, earlier_digest = subject.cell_digest.partition("_")
+            if subject.kind == "translation" and english_digest == old.english_digest:
+                edited_digest = earlier_digest
+        prose = source(self.fresh_cells[place])
+        if new.cell_type != "markdown" or edited_digest == new.digest or prose in source(theirs):
+            return []
+        return [notes.translation(new.english_digest, edited_digest, self.language, prose)]
 
     def _new_or_deleted(self, place: int) -> list[Cell]:
         """What stands for a cell of the new edition that the learner's notebook lacks."""

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from mcp_lab.course.editions import Cell, digest, source
 from mcp_lab.notebook.language import N_, translate
 
-Kind = Literal["both", "starter", "task", "gone"]
+Kind = Literal["both", "starter", "task", "gone", "translation"]
 """These words are stored in notebooks. "both" means that both sides changed a cell."""
 
 TEXTS: dict[Kind, str] = {
@@ -28,6 +28,10 @@ TEXTS: dict[Kind, str] = {
         "answer. Read it again, then run the check."
     ),
     "gone": N_("**Course update.** You edited the cell above, which the lesson no longer has."),
+    "translation": N_(
+        "**Translation.** You edited the cell above, so it stays as you wrote it. This is the "
+        "lesson's own text, in the language that you chose:"
+    ),
 }
 # <!-- mcp-lab KIND DIGEST_OF_OUR_CELL DIGEST_OF_THE_NOTE -->
 _COMMENT = re.compile(r"\s*<!-- mcp-lab (\w+) (\w+) (\w+) -->\s*\Z")
@@ -36,7 +40,10 @@ _COMMENT = re.compile(r"\s*<!-- mcp-lab (\w+) (\w+) (\w+) -->\s*\Z")
 class Subject(NamedTuple):
     kind: str
     cell_digest: str
-    """The digest of the English source of the cell that the note is about."""
+    """The digest of the English source of the cell that the note is about.
+
+    For a translation, it is followed by `_` and the digest of the text that the learner edited.
+    """
 
 
 def note(kind: Kind, cell_digest: str, language: str, exercise: str = "", code: str = "") -> Cell:
@@ -47,6 +54,16 @@ def note(kind: Kind, cell_digest: str, language: str, exercise: str = "", code: 
         while fence in code:
             fence += "`"
         text += f"\n\n{fence}python\n{code}\n{fence}"
+    return _signed(text, kind, cell_digest)
+
+
+def translation(english_digest: str, edited_digest: str, language: str, prose: str) -> Cell:
+    """Our `prose` in the folder's language, for a cell that the learner edited in another."""
+    text = f"> {translate(TEXTS['translation'], 'ui', language)}\n\n{prose}"
+    return _signed(text, "translation", f"{english_digest}_{edited_digest}")
+
+
+def _signed(text: str, kind: Kind, cell_digest: str) -> Cell:
     text += f"\n\n<!-- mcp-lab {kind} {cell_digest} {digest(text)} -->"
     return {"cell_type": "markdown", "metadata": {}, "source": text.splitlines(keepends=True)}
 

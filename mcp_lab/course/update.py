@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from mcp_lab.course import editions, files, links
+from mcp_lab.course import editions, files, links, owners
 from mcp_lab.course.copies import LEARNERS_PAGES, lesson_copy, page_copy, to_text
 from mcp_lab.course.editions import METADATA, Notebook, digest, first_release, from_lines
 from mcp_lab.course.folder import language_named, read_record, refuse_originals, save_record
@@ -27,6 +27,7 @@ class Report:
     """What an update did, or would do. `unreadable` and `failed` give a reason for each file."""
 
     language: str
+    language_changed: bool = False
     added: list[Path] = field(default_factory=list)
     updated: dict[Path, Merged] = field(default_factory=dict)
     docs: list[Path] = field(default_factory=list)
@@ -53,16 +54,18 @@ def update(
     chosen = language and language_named(language)
     # Read before anything is written, so that a damaged or newer folder is refused untouched.
     report = Report(read_record(folder).language)
-    folder.mkdir(parents=True, exist_ok=True)
+    owners.make_folder(folder)
     try:
         with _locked(folder):
             record = read_record(folder)
+            earlier_language = record.language
             record.language = chosen or record.language
             if hide_solutions is not None:
                 record.hide_solutions = hide_solutions
             record.handout = record.handout or handout
             save_record(record, folder)
             report = _Update(folder, record, writing=True).run()
+            report.language_changed = record.language != earlier_language
             save_record(record, folder)
     except OSError as error:
         # Not raised, so that a learner whose disk is full can still start JupyterLab and tidy up.
@@ -79,8 +82,9 @@ def pending(folder: Path) -> Report:
 def _locked(folder: Path) -> Iterator[None]:
     from filelock import FileLock
 
-    (folder / FOLDER_RECORD).parent.mkdir(parents=True, exist_ok=True)
+    owners.make_folder(folder / LOCK.parent)
     with FileLock(folder / LOCK, timeout=120):
+        owners.hand_over(folder / LOCK)
         yield
 
 
@@ -129,16 +133,18 @@ class _Update:
         fresh = lesson_copy(lesson, self.record.language)
         lines = fresh["metadata"][METADATA]["cells"]
         given = self.record.lessons.get(lesson.name, [])
-        if target.exists():
+        content = files.read(target)
+        if content is not None:
             history = [*reversed(given), *first_release()["lessons"].get(lesson.name, []), lines]
-            self._merge(target, fresh, history)
+            self._merge(target, content, fresh, history)
         else:
             self._replace(target, None, to_text(fresh))
             self.report.added.append(target)
         self.record.lessons[lesson.name] = _ending_with(given, lines)
 
-    def _merge(self, target: Path, fresh: Notebook, history: list[list[str]]) -> None:
-        content = target.read_bytes()
+    def _merge(
+        self, target: Path, content: bytes, fresh: Notebook, history: list[list[str]]
+    ) -> None:
         try:
             theirs = files.parse(content)
         except ValueError as error:
@@ -179,7 +185,7 @@ class _Update:
     ) -> list[str]:
         """Replace a file that is as we gave it, or else write beside it. Return its new history."""
         latest = digest_of(ours)
-        content = _read_if_present(target)
+        content = files.read(target)
         if content is not None and digest_of(content) == latest:
             return _ending_with(given, latest)
         if content is None or digest_of(content) in given:
@@ -188,7 +194,7 @@ class _Update:
         elif not given or given[-1] != latest:
             # The learner has edited it, and has not yet been offered this version.
             beside = target.with_suffix(f".new{target.suffix}")
-            offered = _read_if_present(beside)
+            offered = files.read(beside)
             edited = offered is not None and digest_of(offered) not in given
             self._replace(beside, offered, ours, keep=edited)
             self.report.beside[target] = beside
@@ -202,13 +208,9 @@ class _Update:
             return
         if keep and content is not None:
             files.keep(target, content, self.folder / EARLIER)
-        if content != _read_if_present(target):
+        if content != files.read(target):
             raise OSError("it was saved during the update")
         files.write(target, new)
-
-
-def _read_if_present(file: Path) -> bytes | None:
-    return file.read_bytes() if file.exists() else None
 
 
 def _ending_with(history: list[Version], latest: Version) -> list[Version]:

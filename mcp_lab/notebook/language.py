@@ -20,17 +20,32 @@ def available() -> list[str]:
 
 
 def known(name: str) -> str | None:
-    """The language that a name such as `zh`, `ZH` or `zh-CN` means, if we have it."""
+    """The language that a name such as `ZH`, `zh-Hans` or `zh_CN.UTF-8` means, if we have it.
+
+    Another region will do, and another script will not: `zh-TW` does not mean `zh`.
+    """
     wanted = name.strip().replace("-", "_").casefold()
     for language in available():
         if wanted == language.casefold():
             return language
-    if wanted.startswith(f"{ENGLISH}_"):
-        return ENGLISH
+    try:
+        written = _language_and_script(wanted)
+    except ValueError:
+        return None
     for language in available():
-        if wanted == locale(language).casefold():
+        if written == _language_and_script(language):
             return language
     return None
+
+
+def _language_and_script(name: str) -> tuple[str, str | None]:
+    """Such as `zh` and `Hant` for `zh_TW`, where the script is the region's usual one."""
+    from babel.core import get_global, parse_locale
+
+    language, region, script = parse_locale(name)[:3]
+    usual = get_global("likely_subtags")
+    full_name = usual.get(f"{language}_{region}") or usual.get(language, language)
+    return language, script or parse_locale(full_name)[2]
 
 
 def locale(language: str) -> str:

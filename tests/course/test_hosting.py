@@ -65,11 +65,15 @@ def test_binder_opens_a_fresh_copy_of_lesson_00(tmp_path, monkeypatch):
 
 
 @pytest.mark.slow
-def test_the_dev_container_forwards_the_port_that_it_starts_jupyterlab_on(monkeypatch):
+def test_the_dev_container_opens_the_learners_lesson_and_forwards_jupyterlab(monkeypatch):
     cli = node_package("@devcontainers/cli") / "devcontainer.js"
     options = ["--workspace-folder", ROOT, "--docker-path", program("true")]
     output = subprocess.check_output([program("node"), cli, "read-configuration", *options])
     container = json.loads(output)["configuration"]
+    editors = container["customizations"]
+    made_folder = container[container["waitFor"]].partition("mcp-lab init ")[2]
+    assert editors["codespaces"]["openFiles"] == [f"{made_folder}/{lessons()[0].name}"]
+    assert {"ms-python.python", "ms-toolsai.jupyter"} <= set(editors["vscode"]["extensions"])
     (port,) = container["forwardPorts"]
     assert f"mcp-lab start --no-browser --port {port}" in container["postAttachCommand"]
 

@@ -16,7 +16,7 @@ ANSWER = STARTER.replace("0", "'mine'")
 PUPPISH = {
     "42": {"Title": "# 汪", TASK: "### 汪 42.1\n\n汪汪。", "x = 1": "never", "Fuzzy": "# 呜"},
     "docs": {"A page.": "一页。"},
-    "ui": {"Sit": "坐", "{n} dogs": "{n} 只狗", TEXTS["both"]: "都改了"},
+    "ui": {"Sit": "坐", "{n} dogs": "{n} 只狗", TEXTS["translation"]: "译文"},
 }
 TITLE, TRANSLATED_TASK = PUPPISH["42"]["Title"], PUPPISH["42"][TASK]
 
@@ -36,7 +36,7 @@ def locales(course, tmp_path, monkeypatch):
         (course.docs / name).write_text("A page.\n\nMore.\n")
 
 
-@pytest.mark.parametrize("name", ["zh", " ZH", "zh-CN", "zh_cn"])
+@pytest.mark.parametrize("name", ["zh", " ZH", "zh-Hans"])
 def test_prose_is_translated_or_falls_back_and_the_folder_remembers(course, name):
     course.init("--lang", name)
     assert "up to date" in course.init()
@@ -66,8 +66,61 @@ def test_prose_that_was_edited_stays_beside_its_translation(course):
     course.init()
     course.save(("Title", "Title, and my note"), "x = 1")
     course.init("--lang", "zh")
-    assert course.shown() == ["Title, and my note", "<both>", TITLE, "x = 1"]
-    assert "都改了" in text(read(course.file)["cells"][1])
+    assert course.shown() == ["Title, and my note", "<translation>", "x = 1"]
+    assert text(read(course.file)["cells"][1]).startswith(f"> 译文\n\n{TITLE}\n")
+
+
+@pytest.mark.parametrize(("home", "away", "title"), [("en", "zh", "Title"), ("zh", "en", TITLE)])
+@pytest.mark.parametrize("edit", ["{}\n\nMy note.", "All my own words."])
+def test_there_and_back_leaves_edited_prose_as_it_was(course, home, away, title, edit):
+    course.init("--lang", home)
+    course.save((title, edit.format(title)), "x = 1", ("Missing", "Missing, I say"), "Mine")
+    before = read(course.file)
+    for name in (away, home):
+        said = course.init("--lang", name)
+        assert "Changed the language" in said
+        assert "Updated" not in said and "Notes mark" not in said
+        assert "Course update" not in course.file.read_text("utf-8")
+    assert read(course.file) == before
+
+
+def test_a_deleted_translation_is_not_answered_with_a_duplicate(course):
+    course.init()
+    course.save(("Title", "Title, and my note"))
+    course.init("--lang", "zh")
+    course.save("Title, and my note")
+    course.init("--lang", "en")
+    assert course.shown() == ["Title, and my note"]
+
+
+def test_a_real_update_is_still_marked_when_the_language_changes_with_it(course):
+    course.init()
+    course.save(("Title", "Title, and my note"), "x = 1")
+    course.init("--lang", "zh")
+    course.publish("Title, reworded", "x = 1", "Fuzzy", "Missing", TASK, STARTER)
+    assert "Updated 1 lesson" in course.init("--lang", "en")
+    assert course.shown() == ["Title, and my note", "<both>", "Title, reworded", "x = 1"]
+
+
+@pytest.mark.parametrize(
+    ("meant", "names"),
+    [
+        ("zh", "zh-CN zh_cn zh_Hans_CN ZH-HANS zh_CN.UTF-8 zh_CN.GB18030@stroke zh-SG zh-Hans-HK"),
+        ("en", "EN en-GB en_US.UTF-8 en-001"),
+        (None, "zh-Hant zh-TW zh_HK zh-MO zh_TW.UTF-8 zh-Hant-CN zh-Latn zh- fr 中文 - ."),
+    ],
+)
+def test_a_language_is_known_by_any_name_that_means_its_script(meant, names):
+    for name in names.split():
+        assert language.known(name) == meant, name
+
+
+def test_a_kernel_that_vs_code_starts_elsewhere_finds_its_notebooks_folder(course, monkeypatch):
+    course.init("--lang", "zh")
+    monkeypatch.chdir(course.work.parent)
+    assert language._("Sit") == "Sit"
+    monkeypatch.setattr("__main__.__vsc_ipynb_file__", str(course.file), raising=False)
+    assert language._("Sit") == "坐"
 
 
 def test_reset_keeps_the_language(course):

@@ -74,6 +74,11 @@ def test_start_serves_lesson_00_privately_with_this_python(tmp_path):
             news = web.get("/lab/api/settings/@jupyterlab/apputils-extension:notification").json()
             assert news["schema"]["properties"]["fetchNews"]["default"] == "false"
 
+            layout = {"data": {"tabs": "mine"}, "metadata": {"id": "default"}}
+            web.put("/lab/api/workspaces/default", json=layout).raise_for_status()
+            (saved,) = tmp_path.rglob("*.jupyterlab-workspace")
+            assert saved.is_relative_to(tmp_path / "mcp-course" / ".mcp-lab")
+
         sockets = psutil.Process(process.pid).net_connections()
         assert {s.laddr.ip for s in sockets if s.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
 
@@ -83,8 +88,9 @@ def test_a_port_that_was_asked_for_and_is_taken_is_an_error(tmp_path):
         port = taken.getsockname()[1]
         with mcp_lab(tmp_path, "--port", str(port)) as process:
             output, _ = process.communicate(timeout=120)
-    assert process.returncode == 1
-    assert f"port {port} is not available" in output
+    assert process.returncode == 2
+    assert output.startswith(f"Error: Port {port} is in use") and output.count("\n") == 1
+    assert not (tmp_path / "mcp-course").exists()
 
 
 @pytest.mark.skipif(os.name != "posix", reason="types a POSIX shell's commands")
