@@ -13,7 +13,7 @@ export default () => {
     frame.referrerPolicy = "no-referrer";
     frame.title = model.get("label");
     frame.dataset.fingerprint = model.get("fingerprint");
-    frame.style = "display:block;width:100%;height:240px;border:0;background:#fff;color-scheme:light";
+    frame.style = "display:block;width:100%;border:0;background:#fff;color-scheme:light";
     frame.srcdoc = model.get("proxy");
     let count = 0;
 
@@ -23,7 +23,9 @@ export default () => {
 
     function end(why) {
       frame.remove();
-      if (current === frame) model.send({ ended: why });
+      if (current !== frame) return;
+      current = undefined;
+      model.send({ ended: why });
     }
 
     function fromWindow({ source, data }) {
@@ -35,7 +37,8 @@ export default () => {
       } else if (data?.method === "ui/notifications/size-changed") {
         const height = data.params?.height;
         if (Number.isFinite(height)) {
-          frame.style.height = `${Math.max(40, Math.min(height, model.get("tallest")))}px`;
+          const allowed = Math.max(40, Math.min(height, model.get("tallest")));
+          el.style.setProperty("--app-height", `${allowed}px`);
         }
       } else {
         const text = asJson(data);
@@ -47,12 +50,19 @@ export default () => {
     current?.remove();
     current = frame;
     window.addEventListener("message", fromWindow);
-    model.on("msg:custom", fromKernel);
-    el.style.width = "100%";
-    el.append(frame);
+    el.classList.add("app-sandbox");
+    // anywidget drops every message to a model that took over two seconds to start, so the kernel
+    // speaks through a plain widget. It only ever replies, and the app starts once we are listening.
+    const carrier = model.widget_manager.get_model(model.get("carrier"));
+    carrier.then((widget) => {
+      widget.on("msg:custom", fromKernel);
+      if (current !== frame) return;
+      el.append(frame);
+      model.send({ started: true });
+    });
     return () => {
       window.removeEventListener("message", fromWindow);
-      model.off("msg:custom", fromKernel);
+      carrier.then((widget) => widget.off("msg:custom", fromKernel));
       end("lost");
     };
   }

@@ -1,7 +1,8 @@
 """An app as live widgets: its frame, inside a border and a Close button that are the host's."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +30,8 @@ class Sandbox(AnyWidget):
     fingerprint = Unicode().tag(sync=True)
     label = Unicode().tag(sync=True)
     tallest = Int(TALLEST).tag(sync=True)
+    carrier = Unicode().tag(sync=True)
+    """The id of the plain widget that carries the kernel's messages. frame.js says why."""
 
 
 class AppPanel:
@@ -44,32 +47,52 @@ class AppPanel:
         self._later_outputs: widgets.Widget | None = None
         proxy = render("apps/proxy.html", policy=page.policy(network=network))
         label = _("A server's app")
-        self._sandbox = Sandbox(
-            proxy=proxy, html=page.html, fingerprint=page.fingerprint, label=label
+        self._started = False
+        self._carrier = widgets.HTML(render("apps/starting.html")).add_class("app-starting")
+        sandbox = Sandbox(
+            proxy=proxy,
+            html=page.html,
+            fingerprint=page.fingerprint,
+            label=label,
+            carrier=self._carrier.model_id,
         )
-        self._sandbox.on_msg(lambda widget, event, buffers: self._from_browser(event))
+        sandbox.on_msg(lambda widget, event, buffers: self._from_browser(event))
         close = widgets.Button(description=_("Close")).add_class("button-Close")
         close.on_click(lambda button: self._from_browser({"ended": "closed"}))
+        heading = widgets.HTML(render("apps/heading.html", page=page, network=network))
+        # The app comes last, so that the host's question, which follows it, is close by.
         parts = [
-            widgets.HTML(render("apps/heading.html", page=page, network=network)),
-            self._sandbox,
-            widgets.HBox([close]).add_class("buttons"),
+            widgets.HBox([heading, close]).add_class("buttons"),
             widgets.HTML(render("apps/waiting.html")),
+            self._carrier,
+            sandbox,
         ]
-        self._waiting = Waiting(frame(parts).add_class("waiting").add_class("app"), page.uri)
+        self._box = frame(parts).add_class("waiting").add_class("app")
+        self._waiting = Waiting(self._box, page.uri)
 
     def send(self, text: str) -> None:
-        self._sandbox.send({"text": text})
+        self._carrier.send({"text": text})
+
+    @contextmanager
+    def calling(self) -> Iterator[None]:
+        """Mark a tool call as waiting. The style sheet then makes room for a question about it."""
+        self._box.add_class("calling")
+        try:
+            yield
+        finally:
+            self._box.remove_class("calling")
 
     async def ended(self) -> str:
-        """Wait for the app to end, and say how: "closed", "lost" or "flood"."""
+        """Wait for the app to end, and say how: "closed", "unstarted", "lost" or "flood"."""
         while not self._ended.done():
             await asyncio.wait([self._ended], timeout=POLL_SECONDS)
-            if not self._ended.done() and pages().question_is_lost(self._request):
-                return "lost"
+            if self._ended.done():
+                break
+            if self._waiting.erased or pages().question_is_lost(self._request):
+                return "lost" if self._started else "unstarted"
         ending, message = self._ended.result()
         self._later_outputs = pages().follow(self._request, message)
-        return ending
+        return ending if self._started else "unstarted"
 
     def leave(self, visit: Visit) -> None:
         bundle = {"text/plain": repr(visit), "text/html": visit._repr_html_()}
@@ -82,7 +105,9 @@ class AppPanel:
     def _handle(self, event: dict[str, Any], message: patches.Message) -> None:
         if message["header"]["session"] != self._request["header"]["session"]:
             event = {"ended": "lost"}  # a reloaded page would never see the host's questions
-        if "text" in event:
+        if "started" in event:
+            self._started = True
+        elif "text" in event:
             self._on_message(event["text"])
         elif not self._ended.done():
             self._ended.set_result((event["ended"], message))

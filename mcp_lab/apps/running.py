@@ -20,7 +20,7 @@ from mcp_lab.host import kernel
 from mcp_lab.wire import Wire
 from mcp_lab.wire.connection import Connection
 
-NewBridge = Callable[[Callable[[str], object]], Bridge]
+NewBridge = Callable[..., Bridge]
 
 
 async def run_app(
@@ -44,28 +44,27 @@ async def run_app(
         connection=Connection(wire.frames, "App", guest=True),
         arguments=arguments,
         result=result,
-        call_tool=call_tool,
         granted=page.granted(network),
     )
     if not kernel.person_present():
-        return await _run_script(page, new_bridge, unattended)
+        return await _run_script(page, new_bridge, call_tool, unattended)
     if blocker := kernel.click_blocker():
         visit = Visit(page, "blocked", blocker)
         display(visit)
         return visit
-    return await _run_live(page, new_bridge, network)
+    return await _run_live(page, new_bridge, call_tool, network)
 
 
-async def _run_script(page: Page, new_bridge: NewBridge, requests: Iterable[Request]) -> Visit:
+async def _run_script(
+    page: Page, new_bridge: NewBridge, call_tool: CallTool, requests: Iterable[Request]
+) -> Visit:
     visit = Visit(page, "scripted")
     display(visit)
-    if (picture := photograph(page)).is_file():
-        alt = picture.with_suffix(".txt").read_text(encoding="utf-8").strip()
-        display(Image(picture.read_bytes(), alt=alt))
+    _show_photograph(page)
     to_host, from_app = anyio.create_memory_object_stream[str](math.inf)
     to_app, from_host = anyio.create_memory_object_stream[str](math.inf)
     with to_host, from_app, to_app, from_host:
-        bridge = new_bridge(to_app.send_nowait)
+        bridge = new_bridge(to_app.send_nowait, call_tool=call_tool)
         script = ScriptedApp(to_host.send_nowait, from_host)
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(bridge.serve, from_app)
@@ -77,13 +76,18 @@ async def _run_script(page: Page, new_bridge: NewBridge, requests: Iterable[Requ
     return visit
 
 
-async def _run_live(page: Page, new_bridge: NewBridge, network: bool) -> Visit:
+async def _run_live(page: Page, new_bridge: NewBridge, call_tool: CallTool, network: bool) -> Visit:
     from mcp_lab.apps.frame import AppPanel
 
     to_host, from_app = anyio.create_memory_object_stream[str](math.inf)
     visit = Visit(page)
     panel = AppPanel(page, network, partial(_send_unless_closed, to_host))
-    bridge = new_bridge(panel.send)
+
+    async def call_from_panel(name: str, arguments: dict[str, Any]) -> types.CallToolResult:
+        with panel.calling():
+            return await call_tool(name, arguments)
+
+    bridge = new_bridge(panel.send, call_tool=call_from_panel)
     try:
         with to_host, from_app:
             async with anyio.create_task_group() as tasks:
@@ -94,8 +98,16 @@ async def _run_live(page: Page, new_bridge: NewBridge, network: bool) -> Visit:
                 tasks.cancel_scope.cancel()
     finally:
         panel.leave(visit)
+    if visit.ending == "unstarted":
+        _show_photograph(page)
     visit.model_context = bridge.model_context
     return visit
+
+
+def _show_photograph(page: Page) -> None:
+    if (picture := photograph(page)).is_file():
+        alt = picture.with_suffix(".txt").read_text(encoding="utf-8").strip()
+        display(Image(picture.read_bytes(), alt=alt))
 
 
 def _send_unless_closed(stream: MemoryObjectSendStream[str], text: str) -> None:

@@ -19,7 +19,7 @@ class Visit:
     @property
     def live(self) -> bool:
         """Whether a browser ran the page."""
-        return self.ending not in ("scripted", "blocked")
+        return self.ending not in ("scripted", "blocked", "unstarted")
 
     def __repr__(self) -> str:
         return visible(f"The app {self.page.uri} [{self.ending}] {self.advice}".strip())
