@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 from pydantic_core import SchemaError, SchemaValidator, core_schema
 
+from mcp_lab.host import formats
 from mcp_lab.notebook.language import N_, _, listed
 
 Shape = Literal["line", "text", "number", "boolean", "choice", "choices", "fixed"]
@@ -141,7 +142,7 @@ def _check(field: Field, value: Any) -> None:
         if error.validator in LIMITS:
             raise _Invalid(_(LIMITS[str(error.validator)]).format(error.validator_value))
         if error.validator == "format":
-            raise _Invalid(_("Write it like {example}").format(example=field.example))
+            raise _Invalid(formats.problem(rules["format"], value, field.example))
         if field.options:
             raise _Invalid(_("Choose from the options."))
         whole = rules.get("type") == "integer"
@@ -149,7 +150,7 @@ def _check(field: Field, value: Any) -> None:
     if not isinstance(value, str):
         return
     if rules.get("format") == "email" and not EMAIL.fullmatch(value):
-        raise _Invalid(_("Write it like {example}").format(example=field.example))
+        raise _Invalid(formats.problem(rules["format"], value, field.example))
     matches = matcher(pattern) if pattern else None
     if matches and not matches(value):
         raise _Invalid(_(LIMITS["pattern"]).format(pattern))

@@ -1,6 +1,10 @@
 """Finding the exceptions that matter inside the ones that task groups raise."""
 
 
+class Explained(Exception):
+    """A slip in what a learner typed. The message says it all, so a cell shows no traceback."""
+
+
 def causes(error: BaseException) -> list[BaseException]:
     """The exceptions inside an exception group, however deep; any other exception by itself."""
     if isinstance(error, BaseExceptionGroup):

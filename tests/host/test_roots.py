@@ -31,3 +31,27 @@ def test_the_panel_adds_and_removes(tmp_path):
 def test_one_path_is_not_taken_for_a_list_of_letters():
     with pytest.raises(TypeError, match="list of folders"):
         Roots("/")
+
+
+@pytest.mark.parametrize(
+    ("typed", "cause"),
+    [
+        ("{home}/gone/deeper", "no folder named gone in"),
+        ("~/gone", "no folder named gone in"),
+        ("gone", "A relative path starts from"),
+        ("notes.txt", "It is a file"),
+        ("~no-such-user", "start with ~/"),
+        ("{home} x ", "a space or a quotation mark"),
+        ("C:\new", "control character"),
+        ("file:///gone", "Give a path"),
+        ("", "Type a folder's path"),
+    ],
+)
+def test_a_wrong_folder_is_refused_with_its_cause(typed, cause, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(tmp_path))
+    (tmp_path / "notes.txt").touch()
+    with pytest.raises(ValueError, match=cause):
+        Roots([typed.format(home=tmp_path)])
+    assert Roots(["~", "."]).paths == [tmp_path]
