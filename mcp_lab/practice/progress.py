@@ -3,9 +3,11 @@
 import json
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
+
+from mcp_lab.folder_record import FOLDER_RECORD
 
 FORMAT = 1
 FILE_NAME = "mcp-lab-progress.json"
@@ -51,11 +53,32 @@ def update() -> Iterator[dict[str, Any]]:
 
     file = path()
     try:
-        with FileLock(f"{file}.lock", timeout=30):
+        with FileLock(_out_of_sight(file, "lock"), timeout=30):
             data = load()
             yield data
-            draft = Path(f"{file}.new")
+            draft = _out_of_sight(file, "new")
             draft.write_text(json.dumps(data, indent=1, sort_keys=True) + "\n", encoding="utf-8")
             draft.replace(file)
     except OSError as error:
         raise ProgressError(f"{file} cannot be written ({error}).") from error
+    remove_old_lock()
+    with suppress(OSError):
+        Path(f"{file}.new").unlink()  # a draft of 0.2.0, which its next save would have replaced
+
+
+def remove_old_lock() -> None:
+    """Remove the lock that releases up to 0.2.0 left in the file list, unless it is in use."""
+    lock = Path(f"{path()}.lock")
+    with suppress(OSError):  # which includes filelock's Timeout
+        if lock.stat().st_size == 0:
+            from filelock import FileLock
+
+            with FileLock(lock, timeout=0):
+                lock.unlink()
+
+
+def _out_of_sight(file: Path, ending: str) -> Path:
+    """A working file's place. JupyterLab hides names with a dot in front, but VS Code does not."""
+    ours = file.parent / FOLDER_RECORD.parent
+    folder = ours if ours.is_dir() else file.parent
+    return folder / f".{file.name}.{ending}"

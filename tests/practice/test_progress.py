@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import pytest
+from filelock import FileLock
 
 from mcp_lab.practice import check, course_progress, progress
 from mcp_lab.practice.exercises import Verdict, judging
@@ -75,3 +76,27 @@ for number in range(100):
     for kernel in kernels:
         kernel.communicate()
     assert len(progress.load()["passed"]) == 200
+
+
+@pytest.mark.parametrize("working_folder", [True, False])
+def test_only_the_progress_shows_in_the_file_list(tmp_path, monkeypatch, working_folder):
+    folder = tmp_path / "course"
+    (folder / ".mcp-lab" if working_folder else folder).mkdir(parents=True)
+    monkeypatch.setenv("MCP_LAB_PROGRESS", str(folder / progress.FILE_NAME))
+    for left_by_an_old_release in ("lock", "new"):
+        (folder / f"{progress.FILE_NAME}.{left_by_an_old_release}").touch()
+    with progress.update() as stored:
+        stored["passed"]["05.1"] = ""
+    hidden = ".mcp-lab" if working_folder else "."
+    shown = [file.name for file in folder.iterdir() if not file.name.startswith(hidden)]
+    assert shown == [progress.FILE_NAME]
+    assert progress.load()["passed"] == {"05.1": ""}
+
+
+def test_an_old_lock_stays_while_an_old_kernel_holds_it(progress_file):
+    lock = progress_file.with_name(f"{progress_file.name}.lock")
+    with FileLock(lock):
+        progress.remove_old_lock()
+        assert lock.exists()
+    progress.remove_old_lock()
+    assert not lock.exists()
