@@ -1,6 +1,7 @@
 """No answer keeps its verdict from arriving, or the event loop from running."""
 
 import asyncio
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -100,3 +101,52 @@ async def test_an_interrupt_stops_the_answer(runs, monkeypatch):
 
 async def test_exit_is_a_verdict():
     assert "SystemExit" in (await verdict(find("01.3"), EXCHANGE + "    raise SystemExit")).reason
+
+
+async def call(answer):
+    answer()
+
+
+@pytest.mark.parametrize("options", [{}, {"end": ""}, {"flush": True}], ids=str)
+async def test_a_flood_is_cut_to_its_first_and_last_lines(options, capsys, monkeypatch):
+    monkeypatch.setattr(supervision, "STUCK_SECONDS", 600)
+
+    def floods():
+        for number in range(40_000):
+            print(f"<{number}>", **options)
+
+    before = sys.stdout
+    assert await supervision.supervise(call, floods) is None
+    shown = capsys.readouterr().out
+    assert shown.startswith("<0>") and shown.endswith("<39999>\n") and "too much output" in shown
+    assert len(shown) < 20_000 and sys.stdout is before
+
+
+async def test_ordinary_prints_are_unchanged(capsys, monkeypatch):
+    monkeypatch.setattr(supervision, "STUCK_SECONDS", 600)
+
+    def prints():
+        for number in range(500):
+            print("out", number)
+            print("err", number, file=sys.stderr)
+
+    prints()
+    expected = capsys.readouterr()
+    await supervision.supervise(call, prints)
+    assert capsys.readouterr() == expected
+
+
+async def test_a_thread_that_is_left_behind_is_silent(capsys, monkeypatch):
+    monkeypatch.setattr(supervision, "STOP_SECONDS", 0)
+    go, printed = threading.Event(), threading.Event()
+
+    def outlives():
+        go.wait()
+        print("late")
+        printed.set()
+
+    await supervision.supervise(call, outlives)
+    go.set()
+    assert printed.wait(20)
+    print("the next cell")
+    assert capsys.readouterr().out == "the next cell\n"

@@ -18,6 +18,7 @@ from types import FrameType
 from typing import TYPE_CHECKING, Any
 
 from mcp_lab.practice.exercises.cases import OPENED, Failed, as_failure
+from mcp_lab.practice.exercises.output_limit import OutputLimit, log_handlers
 
 if TYPE_CHECKING:
     from mcp_lab.wire import Recording
@@ -66,8 +67,12 @@ async def supervise(check: Callable[[Any], Awaitable[None]], answer: Any) -> Fai
                     " something that never comes."
                 )
     finally:
-        if not run.outcome.done():
-            await asyncio.to_thread(run.stop)
+        left_behind = []
+        try:
+            if not run.outcome.done():
+                left_behind = await asyncio.to_thread(run.stop)
+        finally:
+            run.output.end(left_behind)
 
 
 class _Run:
@@ -82,6 +87,7 @@ class _Run:
         self._task: asyncio.Task[Any] | None = None
         context = contextvars.copy_context()
         context.run(OPENED.set, self.opened)
+        self.output = OutputLimit()
         threading.Thread(target=context.run, args=(self._run, check, answer), daemon=True).start()
 
     def _run(self, check: Callable[[Any], Awaitable[None]], answer: Any) -> None:
@@ -117,10 +123,11 @@ class _Run:
         description, wire = self.opened[-1] if self.opened else ("", None)
         return Failed(problem, description, wire[:] if wire else None)
 
-    def stop(self) -> None:
+    def stop(self) -> list[threading.Thread]:
         """Cancel the check, and break into the learner's code until it ends.
 
-        A thread that is blocked inside a system call cannot be reached, and is left behind.
+        A thread that is blocked inside a system call cannot be reached, and one that catches
+        everything may carry on. Those are left behind, and returned.
         """
         deadline = time.monotonic() + STOP_SECONDS
         while not self.outcome.done() and time.monotonic() < deadline:
@@ -131,3 +138,8 @@ class _Run:
                 raise_in_thread = ctypes.pythonapi.PyThreadState_SetAsyncExc
                 raise_in_thread(ctypes.c_ulong(thread), ctypes.py_object(Stopped))
             time.sleep(TICK)
+        running = self.learner_frames()
+        if not running:
+            for handler in log_handlers():
+                handler.createLock()  # a thread that was stopped while logging may hold the old one
+        return [thread for thread in threading.enumerate() if thread.ident in running]
