@@ -4,6 +4,7 @@ import asyncio
 import logging
 import os
 import sys
+from collections import deque
 from functools import cache
 from pathlib import Path
 from time import perf_counter
@@ -15,14 +16,15 @@ from IPython.display import display
 from mcp_lab import lessons
 from mcp_lab.explain import explain
 from mcp_lab.explain.frames import HEADER
-from mcp_lab.notebook import patches
-from mcp_lab.notebook.errors import causes, headline, origin
+from mcp_lab.notebook import patches, skipped_cells
+from mcp_lab.notebook.errors import Explained, causes, headline, origin
 from mcp_lab.notebook.html import notice, render, visible
 from mcp_lab.notebook.language import _
 from mcp_lab.notebook.tracebacks import drop_groups, learner_frames
 from mcp_lab.practice import progress
 
 STDERR_LINES = 8
+LOGGED_ERRORS = 50
 
 
 @cache
@@ -37,6 +39,8 @@ def install(shell: Any) -> None:
         patches.keep_each_cells_identity(shell.kernel)
     # Pinned now, so that a later os.chdir() does not start a second progress file.
     os.environ["MCP_LAB_PROGRESS"] = str(progress.path())
+    progress.remove_old_lock()
+    skipped_cells.load_ipython_extension(shell)
     reporter = _Reporter()
     # With a handler already in place, MCPServer leaves the kernel's logging alone.
     logging.getLogger().addHandler(reporter)
@@ -63,7 +67,7 @@ class _Reporter(logging.Handler):
     def start_cell(self, cell: Any = None) -> None:
         self._source = cell.raw_cell if cell else ""
         self._started = perf_counter()
-        self._logged: list[str] = []
+        self._logged: deque[str] = deque(maxlen=LOGGED_ERRORS)
 
     def emit(self, record: logging.LogRecord) -> None:
         try:
@@ -80,10 +84,12 @@ class _Reporter(logging.Handler):
     def report(self, shell: Any, error: BaseException) -> None:
         """Show each real cause as an error output. IPython would print a group as mere text."""
         failures = list({headline(cause): cause for cause in causes(error)}.values())
+        slips = [str(cause) for cause in failures if isinstance(cause, Explained)]
+        failures = [cause for cause in failures if not isinstance(cause, Explained)]
         for cause in failures:
             drop_groups(cause)
             shell.showtraceback((type(cause), cause, learner_frames(cause)), tb_offset=0)
-        hidden = list(dict.fromkeys(self._logged + self._stderr_of_servers(shell)))
+        hidden = list(dict.fromkeys([*self._logged, *self._stderr_of_servers(shell)]))
         tracebacks = []
         for cause in failures:
             frames = "".join(format_tb(cause.__traceback__))
@@ -91,11 +97,15 @@ class _Reporter(logging.Handler):
         for server_error in hidden:
             tracebacks.append(f"{HEADER} on an MCP server\n{server_error}")
         found = explain("\n".join(tracebacks))
-        if found or hidden:
-            text = [f"On the server: {line}" for line in hidden]
+        if slips or found or hidden:
+            text = slips + [f"On the server: {line}" for line in hidden]
             text += [f"{each.title}\nCause: {each.cause}\nFix: {each.fix}" for each in found]
             html = render(
-                "notebook/failure.html", explanations=found, hidden=hidden, is_open=self._is_open
+                "notebook/failure.html",
+                slips=slips,
+                explanations=found,
+                hidden=hidden,
+                is_open=self._is_open,
             )
             display({"text/plain": visible("\n\n".join(text)), "text/html": html}, raw=True)
 

@@ -37,7 +37,26 @@ async with Client(wire.to(command), mode="legacy"):
 os.environ["JPY_SESSION_NAME"] = "course/02_round_trips.ipynb"
 raise ValueError('Invalid or expired requestState')""",
     "warning": "warnings.warn('Careful')",
+    "folder": "from mcp_lab.host import Host\nHost(roots=['<b>gone'])",
 }
+FLOOD = """import logging
+from mcp_lab.practice import check
+from mcp_lab.practice.exercises import supervision
+supervision.STUCK_SECONDS = 1
+own = logging.getLogger("own")
+own.handlers, own.propagate = [logging.StreamHandler()], False
+async def exchange(line, outgoing):
+    while True:
+        {}
+await check("01.3", exchange)"""
+FLOODS = [
+    "print('again')",
+    "print('again', file=sys.stderr)",
+    "logging.warning('again')",
+    "own.warning('again')",
+    "display('again')",
+]
+CELLS |= {line: FLOOD.format(line) for line in FLOODS}
 
 
 @pytest.fixture(scope="module")
@@ -91,3 +110,17 @@ def test_a_warning_is_one_line(outputs):
 
 def test_loading_it_again_is_silent(outputs):
     assert outputs["again"] == []
+
+
+def test_a_wrong_folder_gets_a_card_and_no_traceback(outputs):
+    [card] = outputs["folder"]
+    assert "no folder named <b>gone" in card.data["text/plain"]
+    assert "&lt;b&gt;gone" in card.data["text/html"]
+
+
+@pytest.mark.parametrize("line", FLOODS)
+def test_an_endless_loop_shows_a_little_output_and_the_verdict(outputs, line):
+    *shown, verdict = outputs[line]
+    assert "again" in str(shown[0]) and "again" in str(shown[-1])
+    assert len(str(shown)) < 20_000
+    assert "was stuck" in verdict.data["text/plain"]
