@@ -18,15 +18,19 @@ def show_live(make_widget: Callable[[], Any], *, text: str, html: str) -> None:
         return
     from ipywidgets import VBox
 
-    from mcp_lab.host.panel_script import PanelScript
-
     acknowledge_widget_changes()
-    display_widget(VBox([make_widget(), PanelScript()]), still)
+    display_widget(VBox([make_widget()]), still)
 
 
 def display_widget(widget: Any, still: dict[str, str]) -> tuple[DisplayHandle, DisplayHandle]:
-    """Display a widget, and after it the line that takes its place in another kernel."""
-    stand_in = {"text/html": render("host/stand_in.html")}
+    """Display a widget, and after it the line that takes its place when its kernel has gone.
+
+    That line's output also carries panel_script.js. As a widget of its own, the script would show
+    an error, or hold up the panel, wherever it could not be loaded.
+    """
+    name = f"mcp-lab-box-{widget.model_id}"
+    widget.add_class("mcp-lab-box").add_class(name)
+    stand_in = {"text/html": render("host/stand_in.html", box=name)}
     return (
         display(widget._repr_mimebundle_() | still, raw=True, display_id=True),
         display(stand_in, raw=True, display_id=True),

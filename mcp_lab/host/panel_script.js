@@ -1,7 +1,9 @@
-// What a panel needs from the browser and ipywidgets does not give: to be scrolled to, to take
-// Enter, to ignore the second half of a double press, and to know that it has been erased.
+// What a panel would like from the browser and ipywidgets does not give: to be scrolled to, to take
+// Enter and Ctrl+S, and to ignore the second half of a double press. This arrives in a plain HTML
+// output, which a front end may decline to run, so every panel must also work without it.
 
 const PANEL = ".mcp-lab.panel, .mcp-lab.quiz";
+const WAITING = ".mcp-lab-waiting:not(.jupyter-widgets-disconnected)";
 const DOUBLE_PRESS_MS = 500;
 const DOUBLE_PRESS_PIXELS = 4;
 const STILL_FRAMES = 3;
@@ -53,11 +55,38 @@ function submitOnEnter() {
   }, true);
 }
 
+// When the first click makes a panel shorter, the second lands on the cell below, and opens it.
+function keepDoubleClicksOffThePage() {
+  let beganOnButton = false;
+  for (const type of ["mousedown", "mouseup", "click", "dblclick"]) {
+    window.addEventListener(type, (event) => {
+      if (type === "mousedown" && event.detail === 1) {
+        beganOnButton = Boolean(event.target.closest?.(".widget-button")?.closest(PANEL));
+      }
+      if (beganOnButton && event.detail > 1) {
+        event.preventDefault();
+        event.stopPropagation();
+      }
+    }, true);
+  }
+}
+
+// ipywidgets keeps every key that is pressed in a field from the editor's shortcuts.
+function passOnTheSaveKey() {
+  window.addEventListener("keydown", (event) => {
+    const save = (event.ctrlKey || event.metaKey) && !event.altKey && event.keyCode === 83;
+    if (!save || !event.target.matches?.(".mcp-lab-box :is(input, textarea)")) return;
+    event.preventDefault();
+    event.stopPropagation();
+    document.body.dispatchEvent(new KeyboardEvent("keydown", event));
+  }, true);
+}
+
 // Widgets are drawn one by one, so a panel grows for a few frames.
-async function untilDrawn(element, signal) {
-  for (let still = 0, height = 0; still < STILL_FRAMES && !signal.aborted; ) {
+async function untilDrawn(box) {
+  for (let still = 0, height = 0; still < STILL_FRAMES && box.isConnected; ) {
     await new Promise(requestAnimationFrame);
-    const now = element.parentElement?.offsetHeight;
+    const now = box.offsetHeight;
     still = now && now === height ? still + 1 : 0;
     height = now;
   }
@@ -65,69 +94,75 @@ async function untilDrawn(element, signal) {
 
 function personIsBusy() {
   const focused = document.activeElement;
+  if (focused.closest(".panel.app")) return false; // the question is about what they did there
   const editing = focused.isContentEditable && focused.textContent.trim();
   return editing || focused.matches("textarea") || focused.closest(".mcp-lab-live");
 }
 
-// The focus never goes to a button: a stray key must not give consent.
+// A stray key must not give consent. So the focus never goes to a button, and is never taken from
+// an app, which chooses when its question comes.
 function bringForward(box) {
   if (personIsBusy()) return;
   const view = box.closest(".jp-WindowedPanel-outer") ?? document.documentElement;
   const first = box.querySelector(".field :is(input, textarea)");
   const target = first?.type === "text" && !first.value ? first : box;
-  target.focus({ preventScroll: true });
+  if (!document.activeElement.matches(".panel.app iframe")) target.focus({ preventScroll: true });
   box.scrollIntoView({ block: box.offsetHeight > view.clientHeight ? "start" : "nearest" });
 }
 
-function render({ model, el }) {
-  if (!document.mcpLabListening) {
-    document.mcpLabListening = true;
-    ignoreDoublePresses();
-    letBoxesTakeTheFocus();
-    submitOnEnter();
-  }
-  el.style.display = "none";
-  if (!model.get("waiting")) return;
-
-  const gone = new AbortController();
-  let box, cell;
-  untilDrawn(el, gone.signal).then(() => {
-    if (gone.signal.aborted) return;
-    box = el.parentElement;
-    cell = box.closest(".jp-Cell");
-    box.tabIndex = -1;
-    Object.assign(box.style, { outline: "none", scrollMargin: "12px" });
-    if (!box.contains(document.activeElement)) bringForward(box);
-    box.classList.add("mcp-lab-live");
-  });
-  return () => {
-    gone.abort();
-    box?.classList.remove("mcp-lab-live");
-    requestAnimationFrame(() => {
-      const next = cell?.querySelector(".mcp-lab-live");
-      if (next) bringForward(next);
-      else if (document.activeElement === document.body) cell?.focus({ preventScroll: true });
-    });
-  };
+async function welcome(box) {
+  await untilDrawn(box);
+  if (!box.isConnected || !box.matches(WAITING)) return;
+  box.tabIndex = -1;
+  Object.assign(box.style, { outline: "none", scrollMargin: "12px" });
+  if (!box.contains(document.activeElement)) bringForward(box);
+  box.classList.add("mcp-lab-live");
 }
 
-// Tells the kernel when a waiting panel's last view has gone, and no other has been drawn.
-export default () => {
-  let views = 0;
-  return {
-    render(view) {
-      const leave = render(view);
-      if (!leave) return;
-      views += 1;
-      return () => {
-        leave();
-        views -= 1;
-        setTimeout(() => {
-          if (views) return;
-          view.model.set("erased", true);
-          view.model.save_changes();
-        }, REDRAW_MS);
-      };
-    },
-  };
-};
+function moveOn(cell) {
+  const next = cell.querySelector(".mcp-lab-live");
+  if (next) bringForward(next);
+  else if (document.activeElement === document.body) cell.focus({ preventScroll: true });
+}
+
+// A front end may take an output off the page and not tell ipywidgets. Its buttons then still work.
+function reportIfErased(box) {
+  const name = [...box.classList].find((each) => each.startsWith("mcp-lab-box-"));
+  setTimeout(() => {
+    if (!document.querySelector(`.${name}`)) box.querySelector(":scope > .report-erased")?.click();
+  }, REDRAW_MS);
+}
+
+function watchWaitingBoxes() {
+  const cellsByBox = new Map();
+  let frame = null;
+  function look() {
+    frame = null;
+    const boxes = new Set(document.querySelectorAll(WAITING));
+    for (const [box, cell] of cellsByBox) {
+      if (boxes.has(box)) continue;
+      cellsByBox.delete(box);
+      box.classList.remove("mcp-lab-live");
+      if (cell) moveOn(cell);
+      else reportIfErased(box);
+    }
+    for (const box of boxes) {
+      if (cellsByBox.has(box)) continue;
+      cellsByBox.set(box, box.closest(".jp-Cell"));
+      welcome(box);
+    }
+  }
+  const observer = new MutationObserver(() => (frame ??= requestAnimationFrame(look)));
+  observer.observe(document.body, { subtree: true, childList: true, attributeFilter: ["class"] });
+  look();
+}
+
+if (!document.mcpLabListening) {
+  document.mcpLabListening = true;
+  ignoreDoublePresses();
+  keepDoubleClicksOffThePage();
+  letBoxesTakeTheFocus();
+  submitOnEnter();
+  passOnTheSaveKey();
+  watchWaitingBoxes();
+}

@@ -64,6 +64,9 @@ class Lab:
             f" && {NOTEBOOK}.sessionContext.session?.kernel?.connectionStatus === 'connected'"
         )
 
+    def restart_kernel(self) -> None:
+        self.page.evaluate(f"{NOTEBOOK}.sessionContext.restartKernel()")
+
     def wait_for_kernel(self, status: str) -> None:
         script = f"status => {NOTEBOOK}.sessionContext.session?.kernel?.status === status"
         self.page.wait_for_function(script, arg=status)

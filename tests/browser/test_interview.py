@@ -6,7 +6,7 @@ import re
 from playwright.sync_api import expect
 
 from mcp_lab.practice.progress import FILE_NAME
-from scripts.harness.lab import click
+from scripts.harness.lab import NOTEBOOK, click
 
 IMPORT = "from mcp_lab.practice.interview.activities import *"
 NOT_A_DOUBLE_PRESS_MS = 600
@@ -60,6 +60,28 @@ def test_a_double_press_of_next_leaves_the_next_question_unanswered(lab):
     press_focused(lab, panel, "Next")
     lab.page.keyboard.press("Space")
     expect_unanswered(lab, panel, 4)
+
+
+def test_a_double_click_of_next_does_not_open_the_text_below(lab):
+    panel = open_panel(lab, "below.ipynb", "mock_interview(5)")
+    lab.page.evaluate(
+        f"{NOTEBOOK}.model.sharedModel.insertCell(1, {{cell_type: 'markdown', source: 'Below'}})"
+    )
+    lab.command("notebook:render-all-markdown")
+    below = lab.cell(1).locator(".jp-RenderedMarkdown p")
+    click(panel.get_by_role("button", name="Start", exact=True))
+    lab.page.wait_for_timeout(NOT_A_DOUBLE_PRESS_MS)
+    click(panel.get_by_role("button", name="Pass"))
+    lab.page.wait_for_timeout(NOT_A_DOUBLE_PRESS_MS)
+    click(panel.get_by_role("button", name="Next"))
+    expect(panel).to_contain_text("Question 2 of")
+    below.hover()
+    lab.page.mouse.down(click_count=2)
+    lab.page.mouse.up(click_count=2)
+    expect_unanswered(lab, panel, 2)
+    assert below.is_visible()
+    below.dblclick()
+    expect(below).to_be_hidden()
 
 
 def test_changing_the_topic_keeps_the_run(lab):

@@ -213,7 +213,21 @@ def test_a_restored_form_shows_what_its_tool_did(lab, run):
     lab.panels.get_by_role("textbox").fill("Rex")
     lab.press("Submit")
     expect(shown).to_contain_text("Submit, pressed by you")
+    expect(shown).to_contain_text("will not be saved with the notebook")
     expect(shown).to_contain_text("Got: Hello, Rex")
+
+
+def test_clearing_a_restored_panel_counts_as_no(lab, run):
+    run("form")
+    expect(lab.panels).to_have_count(1)
+    lab.save()
+    lab.reload()
+    expect(lab.panels).to_have_count(1)
+    lab.command("notebook:clear-all-cell-outputs")
+    lab.page.wait_for_timeout(4000)
+    history = run("history")
+    expect(history).to_contain_text("Last: Cancel")
+    expect(history).not_to_contain_text("still waiting")
 
 
 def test_run_all_brings_its_panel_forward(lab, run):
