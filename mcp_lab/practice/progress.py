@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from mcp_lab.folder_record import FOLDER_RECORD
+from mcp_lab.folder_record import FOLDER_RECORD, notebook_folder
 
 FORMAT = 1
 FILE_NAME = "mcp-lab-progress.json"
@@ -20,7 +20,8 @@ class ProgressError(Exception):
 
 def path() -> Path:
     """The file beside the notebooks, unless MCP_LAB_PROGRESS names another."""
-    return Path(os.environ.get("MCP_LAB_PROGRESS") or FILE_NAME).absolute()
+    named = os.environ.get("MCP_LAB_PROGRESS")
+    return Path(named or Path(notebook_folder(), FILE_NAME)).absolute()
 
 
 def load() -> dict[str, Any]:

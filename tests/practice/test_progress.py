@@ -100,3 +100,9 @@ def test_an_old_lock_stays_while_an_old_kernel_holds_it(progress_file):
         assert lock.exists()
     progress.remove_old_lock()
     assert not lock.exists()
+
+
+def test_it_is_beside_the_notebook_wherever_vs_code_starts_the_kernel(tmp_path, monkeypatch):
+    monkeypatch.delenv("MCP_LAB_PROGRESS")
+    monkeypatch.setattr("__main__.__vsc_ipynb_file__", str(tmp_path / "00.ipynb"), raising=False)
+    assert progress.path() == tmp_path / progress.FILE_NAME
