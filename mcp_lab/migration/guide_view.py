@@ -17,7 +17,7 @@ class GuidePanel:
             for each in situations()
         }
         self.plan = widgets.HTML()
-        self.widget = widgets.VBox([*self.boxes.values(), self.plan])
+        self.widget = widgets.VBox([*self.boxes.values(), self.plan]).add_class("mcp-lab")
         for box in self.boxes.values():
             box.observe(self._update, "value")
         self._update()
