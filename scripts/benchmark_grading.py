@@ -32,6 +32,7 @@ from mcp_lab.grading.selection import select
 from mcp_lab.grading.solutions import in_project
 from mcp_lab.notebook.patches import import_jsonschema_quickly
 from mcp_lab.practice.exercises import Exercise, projects
+from mcp_lab.practice.exercises.catalog import label
 from scripts.harness.ambient import clear_ambient_settings
 
 PR_SET_CHILD_SUBREAPER = 36
@@ -124,7 +125,7 @@ def unexpected_marks(marks: Path, expected: dict[str, dict[str, str]]) -> Counte
     with marks.open(encoding="utf-8-sig", newline="") as file:
         for row in csv.DictReader(file):
             for exercise, mark in expected[row["Learner"]].items():
-                given = row[f"Exercise {exercise}"]
+                given = row[label(exercise)]
                 if given != mark:
                     wrong[f"{exercise} {given}"] += 1
     return wrong

@@ -1,10 +1,12 @@
 """Finding what a test needs from outside the project."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 
 import pytest
+from nbval.plugin import get_sanitize_patterns
 
 ROOT = Path(__file__).parent.parent
 
@@ -47,3 +49,10 @@ def old_python():
         if (python := ROOT / ".tools" / "mcp1" / place).exists():
             return str(python)
     missing("mcp 1.30 is not installed; .ci/install-tools installs it")
+
+
+def sanitized(text):
+    rules = (ROOT / "tests" / "sanitize.cfg").read_text(encoding="utf-8")
+    for pattern, replacement in get_sanitize_patterns(rules):
+        text = re.sub(pattern, replacement, text)
+    return text

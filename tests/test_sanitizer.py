@@ -1,21 +1,11 @@
 """tests/sanitize.cfg hides what differs between systems, and no more."""
 
-import re
-
 import pytest
-from nbval.plugin import get_sanitize_patterns
 
-from tests.support import ROOT
+from tests.support import sanitized
 
 LINUX = "/tmp/mcp-lab-abcd1234"
 WINDOWS = r"C:\Users\RUNNER~1\AppData\Local\Temp\mcp-lab-wxyz_789"
-
-
-def sanitized(text):
-    rules = (ROOT / "tests" / "sanitize.cfg").read_text(encoding="utf-8")
-    for pattern, replacement in get_sanitize_patterns(rules):
-        text = re.sub(pattern, replacement, text)
-    return text
 
 
 @pytest.mark.parametrize("separator", ["\\", "\\\\"], ids=["printed", "in JSON"])

@@ -11,9 +11,10 @@ import tomllib
 from pathlib import Path
 
 from mcp_lab import lessons
+from mcp_lab.practice.exercises.catalog import ID_PATTERN
 
 # solution("05.1"), by which a check compares an answer with ours.
-_COMPARED_WITH = re.compile(r"""\bsolution\(["'](\d\d\.\d+)["']""")
+_COMPARED_WITH = re.compile(rf"""\bsolution\(["']({ID_PATTERN})["']""")
 
 
 def of_lesson(notebook: Path) -> dict[str, str]:

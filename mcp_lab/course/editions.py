@@ -15,13 +15,14 @@ from pathlib import Path
 from typing import Any
 
 from mcp_lab.course import check_digests
+from mcp_lab.practice.exercises.catalog import ID_PATTERN
 
 Cell = dict[str, Any]
 Notebook = dict[str, Any]
 METADATA = "mcp_lab"
 
 # check("05.1", name) outside a comment. The groups are the exercise and the name, if there is one.
-_CHECK = re.compile(r"""(?m)^[^#\n]*\bcheck\(\s*["'](\d\d\.\d+)["'](?:\s*,\s*(\w+))?""")
+_CHECK = re.compile(rf"""(?m)^[^#\n]*\bcheck\(\s*["']({ID_PATTERN})["'](?:\s*,\s*(\w+))?""")
 
 
 @dataclass(frozen=True)
@@ -131,7 +132,7 @@ def describe(
 def _task_digest(prose: str) -> str:
     # The first task shares its cell with the end of the lesson, so only what follows its heading
     # counts. Spaces are evened out, since rewrapping rewords nothing.
-    task = re.split(r"(?m)^#+ Exercise .*$", prose)[-1]
+    task = re.split(r"(?m)^#+ (?:Exercise|Step) .*$", prose)[-1]
     return digest(" ".join(task.split()))
 
 

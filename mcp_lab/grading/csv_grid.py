@@ -9,6 +9,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from mcp_lab.grading.report import printable
+from mcp_lab.practice.exercises.catalog import label
 
 LEARNER, TOTAL, NOTES = "Learner", "Passed", "Notes"
 DELIMITERS = ",;\t|"
@@ -100,13 +101,13 @@ def plain(cell: str) -> str:
 
 
 def heading_of(exercise_id: str) -> str:
-    return f"Exercise {exercise_id}"
+    return label(exercise_id)
 
 
 def _heading(cell: str) -> str:
     """One of the grader's headings, whatever its case and spacing, or nothing."""
     bare = re.sub(r"[\s_\u200b\ufeff-]", "", unicodedata.normalize("NFKC", cell)).capitalize()
-    if found := re.fullmatch(r"Exercise(\d\d?)\.(\d+)", bare):
+    if found := re.fullmatch(r"(?:Exercise|Step)(\d\d?)\.(\d+|[a-z])", bare):
         return heading_of(f"{int(found[1]):02}.{found[2]}")
     return bare if bare in (LEARNER, TOTAL, NOTES) else ""
 

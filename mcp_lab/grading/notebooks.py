@@ -12,12 +12,13 @@ from mcp_lab.course import editions, files
 from mcp_lab.course.editions import Edition, first_release, from_lines
 from mcp_lab.lessons import all_lessons
 from mcp_lab.practice.exercises import Exercise, all_exercises
+from mcp_lab.practice.exercises.catalog import ID_PATTERN
 
 MAX_CODE = 1_000_000
 
 # The `05` of `# 05 · Sampling`, of `check("05.1"` outside a comment, and of `05_sampling.ipynb`.
 _TITLE = re.compile(r"\A\s*# (\d\d) ·")
-_ID = re.compile(r"""(?m)^[^#\n]*?\bcheck\(\s*(?:exercise_id\s*=\s*)?["'](\d\d\.\d+)["']""")
+_ID = re.compile(rf"""(?m)^[^#\n]*?\bcheck\(\s*(?:exercise_id\s*=\s*)?["']({ID_PATTERN})["']""")
 _FILE_NAME = re.compile(r"(?<![^\W_])(\d\d)[_ -][a-z]", re.IGNORECASE)
 
 

@@ -8,6 +8,7 @@ from mcp_lab.grading.downloads import Entry
 from mcp_lab.grading.learners import ClassList
 from mcp_lab.grading.marks import FAILED, NEEDS_REVIEW, PASSED, WORST_TO_BEST, Result
 from mcp_lab.practice.exercises import Exercise
+from mcp_lab.practice.exercises.catalog import label
 
 MAX_CELL_LENGTH = 32_000  # Excel spills a cell of over 32,767 characters into the next row
 
@@ -89,16 +90,16 @@ def note_on(result: Result, exercise_id: str) -> str:
     if exercise_id in result.corrected:
         return f"{corrected_note(exercise_id)} from `{mark.status}`."
     if exercise_id in result.earlier:
-        return f"Exercise {exercise_id}: not in this download, so its earlier mark stands."
+        return f"{label(exercise_id)}: not in this download, so its earlier mark stands."
     if not mark.why:
         return ""
     if mark.status == NEEDS_REVIEW:
-        return f"Exercise {exercise_id} needs review, in {mark.file}: {mark.reason}"
-    return f"Exercise {exercise_id}: {mark.reason}"
+        return f"{label(exercise_id)} needs review, in {mark.file}: {mark.reason}"
+    return f"{label(exercise_id)}: {mark.reason}"
 
 
 def corrected_note(exercise_id: str) -> str:
-    return f"Exercise {exercise_id}: corrected by hand"
+    return f"{label(exercise_id)}: corrected by hand"
 
 
 def hardest(

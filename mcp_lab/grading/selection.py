@@ -13,7 +13,7 @@ def select(wanted: Sequence[str]) -> list[Exercise]:
     chosen: set[str] = set()
     for word in " ".join(wanted).replace("，", " ").replace(",", " ").split():
         ids = _ids_named_by(word)
-        if not ids and word.strip("0"):  # lesson 00 is often set, and has none
+        if not ids:
             raise CourseError(f"--lessons {word} names no exercise.")
         chosen |= ids
     if not chosen:
@@ -27,6 +27,6 @@ def _ids_named_by(word: str) -> set[str]:
     if first.isdecimal() and last.isdecimal():
         return {each.id for each in exercises if int(first) <= int(each.lesson) <= int(last)}
     lesson, _, number = word.partition(".")
-    if lesson.isdecimal() and number.isdecimal():
-        return {each.id for each in exercises if each.id == f"{int(lesson):02}.{number}"}
+    if lesson.isdecimal() and number:
+        return {each.id for each in exercises if each.id == f"{int(lesson):02}.{number.lower()}"}
     return {each.id for each in exercises if each.lesson == find_lesson(word).name[:2]}

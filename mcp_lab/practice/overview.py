@@ -22,7 +22,7 @@ class Overview:
 
     def _repr_html_(self) -> str:
         lessons: dict[str, list[Exercise]] = {}
-        for exercise in sorted(all_exercises(), key=_in_order):
+        for exercise in all_exercises():
             lessons.setdefault(exercise.lesson, []).append(exercise)
         return render(
             "practice/overview.html", summary=self._summary(), lessons=lessons, passed=self.passed
@@ -40,11 +40,6 @@ class Overview:
         line = _("Run this cell to see every exercise, and which ones you have passed.")
         html = render("practice/overview.html", summary=line, lessons={})
         return {"text/plain": line, "text/html": html}
-
-
-def _in_order(exercise: Exercise) -> tuple[str, int]:
-    """05.10 comes after 05.9, wherever each stands in its file."""
-    return exercise.lesson, int(exercise.id.partition(".")[2])
 
 
 def course_progress() -> Overview:

@@ -80,7 +80,7 @@ def test_a_function_name_tells_the_grader_which_exercise_it_answers():
     assert sorted(names) == sorted(set(names))
 
 
-@pytest.mark.parametrize("lesson", [path.name[:2] for path in lessons()[1:]])
+@pytest.mark.parametrize("lesson", [path.name[:2] for path in lessons()])
 def test_a_lesson_checks_exactly_the_exercises_that_its_folder_has(lesson):
     ids = [each.id for each in all_exercises() if each.lesson == lesson]
     assert ids and sorted(ids) == sorted(in_notebook(find_lesson(lesson)))

@@ -29,7 +29,9 @@ async def test_no_mutant_survives(exercise, monkeypatch, caplog):
     if exercise.lesson == "14":
         monkeypatch.setattr(lessons.module("14", "checks"), "command", in_process)
     candidates = mutants(exercise.solution, exercise.task)
-    assert len(candidates) >= 5 and await survives(exercise, exercise.solution)
+    assert len(candidates) >= (2 if exercise.is_step else 5) and await survives(
+        exercise, exercise.solution
+    )
     for entry in known("equivalent"):
         if entry["id"] == exercise.id:
             assert await survives(exercise, candidates.pop(entry["mutant"])), entry

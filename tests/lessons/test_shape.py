@@ -8,6 +8,7 @@ import nbformat
 import pytest
 
 from mcp_lab.lessons import find_lesson, lessons
+from mcp_lab.practice.exercises.catalog import in_notebook, is_step, label
 from mcp_lab.practice.interview.bank import all_questions
 from scripts.harness.notebooks import execute
 from tests.support import ROOT
@@ -16,7 +17,7 @@ each_lesson = pytest.mark.parametrize("path", lessons(), ids=lambda path: path.n
 
 # The welcome and the interview practice teach no feature of their own.
 MAY_LACK = {
-    "00": {"You will", "## Break it", "## Exercises", "## Recap", 'recap("00")'},
+    "00": {"You will", "## Break it", "## Recap", 'recap("00")'},
     "13": {"## Break it", 'recap("13")'},
 }
 FALSE_ASSERT = """from mcp import Client
@@ -100,8 +101,18 @@ def test_it_has_the_course_shape(path):
         assert f"]({following[0].name})" in cells[-1].source
     assert "**Next:**" in cells[-1].source
     text, number = "\n".join(cell.source for cell in cells), path.name[:2]
-    parts = {"You will", "Predict", "## Break it", "## Exercises", "## Recap", f'recap("{number}")'}
+    parts = {"You will", "Predict", "## Break it", "## Recap", f'recap("{number}")'}
     assert {part for part in parts if part not in text} <= MAY_LACK.get(number, set())
+
+
+@each_lesson
+def test_a_learner_meets_the_exercises_and_the_steps_in_order(path):
+    tasks = in_notebook(path)
+    numbers = [int(each[3:]) for each in tasks if not is_step(each)]
+    letters = [each[3:] for each in tasks if is_step(each)]
+    assert numbers == sorted(numbers) and letters == sorted(letters)
+    for exercise_id, written in tasks.items():
+        assert f"### {label(exercise_id)}: " in written["task"]
 
 
 @pytest.mark.slow

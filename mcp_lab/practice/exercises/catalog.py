@@ -12,6 +12,8 @@ from typing import Any
 from mcp_lab import folder_record, lessons
 from mcp_lab.practice.exercises import projects
 
+ID_PATTERN = r"\d\d\.(?:\d+|[a-z])"
+"""A lesson, and then a number for an exercise ("05.1") or a letter for a step ("05.a")."""
 # The line that ends a starter, such as: await check("05.1", build_server)
 CHECK_CALL = re.compile(
     r"""^await check\(["'](?P<id>[^"']+)["'], *(?P<answer>\w+)\)\s*$""", re.MULTILINE
@@ -21,7 +23,7 @@ CHECK_CALL = re.compile(
 @dataclass(frozen=True)
 class Exercise:
     id: str
-    """The lesson and a number, such as "05.1". Progress is stored under it, so it never changes."""
+    """Such as "05.1" or "05.a". Progress is stored under it, so it never changes."""
     title: str
     task: str
     """The Markdown cell above the starter."""
@@ -43,6 +45,10 @@ class Exercise:
         return self.id.partition(".")[0]
 
     @property
+    def is_step(self) -> bool:
+        return is_step(self.id)
+
+    @property
     def check(self) -> Callable[[Any], Awaitable[None]]:
         checks = lessons.module_at(self.folder / "checks.py")
         return getattr(checks, f"check_{self.id.partition('.')[2]}")  # type: ignore[no-any-return]
@@ -54,6 +60,16 @@ class Exercise:
         if record and record.hide_solutions:
             return ""
         return self.solution
+
+
+def is_step(exercise_id: str) -> bool:
+    """Steps have letters, so that they can stand between exercises without upsetting the count."""
+    return exercise_id[-1].isalpha()
+
+
+def label(exercise_id: str) -> str:
+    """What its heading calls it, in English."""
+    return f"Step {exercise_id}" if is_step(exercise_id) else f"Exercise {exercise_id}"
 
 
 def all_exercises() -> tuple[Exercise, ...]:
@@ -71,7 +87,7 @@ def _all_exercises(added: Path | None) -> tuple[Exercise, ...]:
 
 
 def of_lesson(notebook: Path, folder: Path) -> list[Exercise]:
-    """The exercises of one notebook, whose numbered folder is `folder`."""
+    """The exercises of one notebook, in its order. `folder` is its numbered folder."""
     file = folder / "exercises.toml"
     if not file.exists():
         return []
@@ -83,7 +99,8 @@ def of_lesson(notebook: Path, folder: Path) -> list[Exercise]:
             entry["starter"] = projects.starter(source, entry["solution"])
         fields = written[entry["id"]] | entry
         exercises.append(Exercise(notebook=notebook, folder=folder, **fields))
-    return exercises
+    order = list(written)
+    return sorted(exercises, key=lambda exercise: order.index(exercise.id))
 
 
 def in_notebook(notebook: Path) -> dict[str, dict[str, Any]]:

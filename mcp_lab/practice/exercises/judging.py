@@ -17,7 +17,7 @@ from mcp_lab.notebook.language import _
 from mcp_lab.practice import progress
 from mcp_lab.practice.exercises import projects
 from mcp_lab.practice.exercises.cases import Failed
-from mcp_lab.practice.exercises.catalog import Exercise, find
+from mcp_lab.practice.exercises.catalog import Exercise, find, label
 from mcp_lab.practice.exercises.common_mistakes import in_plain_words, masked_errors
 from mcp_lab.practice.exercises.supervision import supervise
 
@@ -39,7 +39,7 @@ class Verdict:
         return case + self.failure.problem
 
     def __repr__(self) -> str:
-        headline = f"Exercise {self.exercise.id}: {self.status}."
+        headline = f"{label(self.exercise.id)}: {self.status}."
         return visible(" ".join(filter(None, [headline, self.reason, self.unsaved])))
 
     def _repr_html_(self) -> str:
