@@ -49,7 +49,8 @@ class Waiting:
         """Leave `bundle` behind. It outlives the kernel, so a saved notebook still shows it."""
         self._box.unobserve(self._count_views, "_view_count")
         self._box.remove_class("mcp-lab-waiting")
-        self._stand_in.update({}, raw=True)
+        # Given an empty bundle, VS Code would keep the old output.
+        self._stand_in.update({"text/html": "<span></span>"}, raw=True)
         self._output.update(bundle, raw=True)
         # A page that was reloaded gets neither update, but it may have restored the box.
         parts = self._box.children
