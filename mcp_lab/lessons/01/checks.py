@@ -1,4 +1,4 @@
-"""Checks for lesson 01: progress, capabilities, and a client's read loop."""
+"""Checks for lesson 01: the kinds of message, progress, capabilities, and a client's read loop."""
 
 import json
 from collections.abc import Callable
@@ -16,6 +16,22 @@ from mcp_lab.wire.connection import Connection
 from mcp_lab.wire.pair import parse
 
 Message = dict[str, Any]
+
+
+async def check_a(answer: Callable[..., Any]) -> None:
+    refusal = {"code": types.METHOD_NOT_FOUND, "message": "Method not found"}
+    for description, message, kind in [
+        ("a `method` and an `id`", _message(id=8, method="prompts/list", params={}), "request"),
+        ("a `method` and no `id`", _message(method="notifications/wag"), "notification"),
+        ("a `result`", _message(id=8, result={"prompts": []}), "result"),
+        ("an `error`", _message(id=9, error=refusal), "error"),
+        ("an `id` of 0, which is still an id", _message(id=0, method="roots/list"), "request"),
+        ("a string for its `id`", _message(id="b7", method="ping"), "request"),
+        ("`params` and no `id`", _message(method="news", params={"id": 3}), "notification"),
+        ("an empty `result`, which is still a result", _message(id=0, result={}), "result"),
+    ]:
+        with case(f"a message with {description}"):
+            expect(answer(dict(message)), kind, f"the kind of {message!r}")
 
 
 async def check_1(answer: Callable[..., Any]) -> None:
@@ -57,6 +73,8 @@ async def check_2(answer: Callable[..., Any]) -> None:
 
     host, blunt = Host(user=Robot()), asking({"tone": "blunt"})
     bare = {"elicitation_capabilities": types.ElicitationCapability()}
+    links = types.ElicitationCapability(url=types.UrlElicitationCapability())
+    forms = types.ElicitationCapability(form=types.FormElicitationCapability())
     clients: list[tuple[str, dict[str, Any], str]] = [
         ("the person chooses blunt", blunt, "Fix it."),
         ("a client with no capabilities", {}, "Good luck!"),
@@ -70,6 +88,16 @@ async def check_2(answer: Callable[..., Any]) -> None:
             blunt | bare,
             "Fix it.",
         ),
+        (
+            "a client that can show forms but not open links, and chooses blunt",
+            blunt | {"elicitation_capabilities": forms},
+            "Fix it.",
+        ),
+        (
+            "a client whose `elicitation` has only `url`, so it cannot show a form",
+            blunt | {"elicitation_capabilities": links},
+            "Good luck!",
+        ),
     ]
     for description, options, expected in clients:
         with case(description, wire := Wire()):
@@ -77,7 +105,8 @@ async def check_2(answer: Callable[..., Any]) -> None:
                 result = await client.call_tool("sign_off")
             require(not result.is_error, f"The tool failed: {text_of(result)}")
             asked = wire.where(kind="reverse_request")
-            can_answer = "elicitation_callback" in options
+            links_only = options.get("elicitation_capabilities") == links
+            can_answer = "elicitation_callback" in options and not links_only
             expect(len(asked), int(can_answer), "the number of reverse requests")
             for question in asked:
                 expect(question.params.get("message"), "How shall I say goodbye?", "the question")
@@ -155,5 +184,9 @@ async def check_3(answer: Callable[..., Any]) -> None:
             response = _message(id=request_id, **outcome)
             line = _ScriptedLine(wire, outgoing, [*before, response])
             returned = await answer(line, outgoing)
-            require(not line.unsent, f"It returned {returned!r} before the response had arrived.")
+            require(
+                not line.unsent,
+                f"It returned {returned!r} too soon. Your response is the message that has no"
+                f" `method` and the id {request_id!r}, and it had not yet arrived.",
+            )
             expect(returned, response, "the returned message")
