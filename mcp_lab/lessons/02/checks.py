@@ -1,6 +1,7 @@
-"""Checks for lesson 02: resolvers, the retry loop, and replay."""
+"""Checks for lesson 02: `_meta`, retries, resolvers, the retry loop, and replay."""
 
 import asyncio
+import copy
 from collections.abc import Callable
 from typing import Any, Literal
 
@@ -25,6 +26,56 @@ def _built(build: Callable[..., Any], *arguments: Any) -> Any:
         server = build(*arguments)
         require_returned(server, MCPServer, "the server")
     return server
+
+
+def _declaring(**capabilities: Any) -> dict[str, Any]:
+    """The `params` of a stateless-era call."""
+    meta = {
+        "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+        "io.modelcontextprotocol/clientCapabilities": capabilities,
+    }
+    return {"name": "groom", "arguments": {"part": "roots"}, "_meta": meta}
+
+
+async def check_a(answer: Callable[..., Any]) -> None:
+    both = _declaring(roots={}, sampling={"tools": {}})
+    cases: list[tuple[str, dict[str, Any], str, bool]] = [
+        ("it is declared, with settings", both, "sampling", True),
+        ("it is declared as `{}`, which counts", both, "roots", True),
+        ("only others are declared", both, "elicitation", False),
+        ("it is declared alone", _declaring(elicitation={"url": {}}), "elicitation", True),
+        ("nothing is declared, though an argument has that word", _declaring(), "roots", False),
+        ("`_meta` has no capabilities", {"_meta": {"progressToken": 4}}, "roots", False),
+        ("the request has no `_meta`", {"name": "groom"}, "sampling", False),
+    ]
+    for description, params, capability, declared in cases:
+        with case(f"asking about `{capability}` when {description}"):
+            expect(answer(copy.deepcopy(params), capability), declared)
+
+
+async def check_b(answer: Callable[..., Any]) -> None:
+    cases: list[tuple[str, list[str], dict[str, str]]] = [
+        ("one question", ["shampoo"], {"requestState": "v1.c3Vkcw"}),
+        ("two questions", ["brush", "ribbon"], {"requestState": "v1.Ym93"}),
+        ("a result with no `requestState`", ["claws"], {}),
+    ]
+    for description, keys, state in cases:
+        params = _declaring(elicitation={}) | {"arguments": {"part": keys[0]}}
+        form = {"message": "Shall I?", "requestedSchema": {"type": "object", "properties": {}}}
+        questions = {key: {"method": "elicitation/create", "params": form} for key in keys}
+        result = {"resultType": "input_required", "inputRequests": questions, **state}
+        with case(description):
+            retry = answer(copy.deepcopy(params), result)
+            require_returned(retry, dict, "the retry's `params`")
+            for key, value in params.items():
+                require(key in retry, f"A retry repeats the whole call, but yours has no `{key}`.")
+                expect(retry[key], value, f"the retry's `{key}`")
+            answers = {key: {"action": "decline"} for key in keys}
+            expect(retry.get("inputResponses"), answers, "`inputResponses`")
+            if state:
+                expect(retry.get("requestState"), state["requestState"], "`requestState`")
+            extra = sorted(retry.keys() - {*params, *state, "inputResponses"})
+            require(not extra, f"The retry should not have {extra}, even as `None`.")
 
 
 async def check_1(answer: Callable[..., Any]) -> None:
