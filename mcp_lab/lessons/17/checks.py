@@ -1,4 +1,4 @@
-"""Checks for lesson 17: a list in pages, a shared cache, and when to ask the person."""
+"""Checks for lesson 17: names, pages, a shared cache, when to ask, and a gateway's scope."""
 
 from collections.abc import Callable
 from copy import deepcopy
@@ -9,6 +9,7 @@ from typing import Any
 from mcp import Client, MCPError, types
 from mcp.server import Server
 from mcp.server.caching import CACHEABLE_METHODS
+from mcp.server.mcpserver.exceptions import ToolError
 
 from mcp_lab.practice.exercises.cases import (
     Failed,
@@ -20,6 +21,28 @@ from mcp_lab.practice.exercises.cases import (
 )
 from mcp_lab.practice.exercises.comparing import compare, solution
 from mcp_lab.wire import Wire
+
+ROUTES = [
+    ("the first server's tool", "vet__weigh", ("vet", "weigh")),
+    ("another server's tool", "groomer__trim_claws", ("groomer", "trim_claws")),
+    ("a tool with `__` in its own name", "groomer__vet__weigh", ("groomer", "vet__weigh")),
+    ("a tool with `_` at each end of its own name", "vet___weigh_", ("vet", "_weigh_")),
+    ("a prefix that is nobody's label", "cat__weigh", None),
+    ("a prefix that only begins with a label", "vets__weigh", None),
+    ("a name with no prefix", "weigh", None),
+    ("a label with nothing after it", "vet", None),
+    ("a prefix with nothing after it", "vet__", None),
+]
+
+
+async def check_a(answer: Callable[..., Any]) -> None:
+    for description, name, route in ROUTES:
+        with case(f"{description}, `{name}`, with the labels `vet` and `groomer`"):
+            expect(answer(name, ["vet", "groomer"]), route)
+    with case("`cat__weigh` and `vet__weigh`, with only the label `cat`"):
+        expect(answer("cat__weigh", ["cat"]), ("cat", "weigh"))
+        expect(answer("vet__weigh", ["cat"]), None)
+
 
 STALE, BROKEN = types.INVALID_PARAMS, types.INTERNAL_ERROR
 Page = tuple[str, str | None]
@@ -125,6 +148,7 @@ def _require_outcome(
             expect(got[name].description, f"From response {number}", f"the definition of `{name}`")
 
 
+ROUTE = {"server": "vet", "revision": "2026-07-28", "capabilities": {"elicitation": {}}}
 ASKS: list[tuple[str, dict[str, Any]]] = [
     ("tools/list", {}),
     ("prompts/list", {}),
@@ -161,10 +185,12 @@ def _request(random: Random, size: int, method: str, params: dict[str, Any]) -> 
     if size and random.random() < 0.6:
         items.append(("_meta", {"progressToken": random.randint(1, 3)}))
     random.shuffle(items)
-    return {"method": method, "params": dict(items), "token": random.choice(["rex", "bo"])}
+    token = random.choice(["rex", "bo"])
+    return deepcopy(ROUTE) | {"method": method, "params": dict(items), "token": token}
 
 
 HINTS = {"ttlMs": 4000, "cacheScope": "private"}
+PUBLIC = {"result": HINTS | {"cacheScope": "public"}}
 PROMPT = {"method": "prompts/get", "params": {"name": "dig"}}
 STATE = {"method": "resources/read", "params": {"uri": "bowl://a", "requestState": ""}}
 ANSWERS = {"method": "resources/read", "params": {"uri": "bowl://a", "inputResponses": {}}}
@@ -174,12 +200,17 @@ REUSES: list[tuple[str, dict[str, Any], dict[str, Any], float, bool]] = [
     ("a result with a `ttlMs` of 4000, 9 seconds later", {}, {}, 9, False),
     ("a result with a `ttlMs` of 4000, exactly 4 seconds later", {}, {}, 4, False),
     ("a private result, and another caller's token", {}, {"token": "bo"}, 1, False),
+    ("a public result, and another caller's token", PUBLIC, {"token": "bo"}, 1, True),
+    ("a public result, and a request for another server", PUBLIC, {"server": "spa"}, 1, False),
+    ("a private result, and a request for another server", {}, {"server": "spa"}, 1, False),
+    ("a public result, and another revision", PUBLIC, {"revision": "2025-11-25"}, 1, False),
+    ("a public result, and other capabilities", PUBLIC, {"capabilities": {}}, 1, False),
     (
-        "a public result, and another caller's token",
-        {"result": HINTS | {"cacheScope": "public"}},
-        {"token": "bo"},
+        "the same capabilities by name, with other settings",
+        {},
+        {"capabilities": {"elicitation": {"url": {}}}},
         1,
-        True,
+        False,
     ),
     ("no `cacheScope`, and another token", {"result": {"ttlMs": 4000}}, {"token": "bo"}, 1, False),
     ("a request that differs only in `_meta`", {}, {"params": {"_meta": {"a": 1}}}, 1, True),
@@ -201,7 +232,7 @@ def _show_reuse(saved: dict[str, Any], request: dict[str, Any], now: float) -> s
 async def check_2(answer: Callable[..., Any]) -> None:
     for description, earlier, later, age, expected in REUSES:
         with case(description):
-            usual = {"method": "tools/list", "params": {}, "token": "rex"}
+            usual = ROUTE | {"method": "tools/list", "params": {}, "token": "rex"}
             saved = usual | {"result": HINTS, "received": 70} | earlier
             expect(answer(deepcopy(saved), deepcopy(usual | later), 70 + age), expected)
     reference = solution("17.2", CACHEABLE_METHODS=CACHEABLE_METHODS)
@@ -228,5 +259,68 @@ def _show(traits: dict[str, set[str]], history: list[str], name: str) -> str:
     return f"traits={{{table}}}, history={history!r}, name={name!r}"
 
 
+def _ruling(traits: dict[str, set[str]], history: list[str], name: str) -> tuple[bool, str]:
+    """Whether to ask, and the rule that decides it."""
+    if name not in traits:
+        return True, f"`{name}` is not in `traits`, and such a tool is always asked about."
+    returned: set[str] = set()
+    for earlier in history:
+        returned |= traits.get(earlier, {"private", "untrusted"})
+    unknown = ""
+    if set(history) - set(traits):
+        unknown = " A call that is not in `traits` counts as having returned both."
+    if not traits[name] & {"changes", "sends"}:
+        return False, f"`{name}` is in `traits`, and neither changes things nor sends them out."
+    if "untrusted" not in returned:
+        return False, "No earlier call returned untrusted text."
+    if "changes" in traits[name]:
+        return (
+            True,
+            f"An earlier call returned untrusted text, and `{name}` changes things.{unknown}",
+        )
+    if "private" not in returned:
+        return False, f"No earlier call returned private data, so `{name}` has none to send out."
+    both = "Earlier calls returned untrusted text and private data, together or apart"
+    return True, f"{both}, and `{name}` sends things out.{unknown}"
+
+
 async def check_3(answer: Callable[..., Any]) -> None:
-    await compare(answer, solution("17.3"), _conversation, show=_show, sizes=6, tries=250)
+    for size in range(6):
+        conversations = [_conversation(Random(size * 250 + seed), size) for seed in range(250)]
+        for conversation in sorted(conversations, key=lambda each: len(_show(*each))):
+            with case(f"the input `{_show(*conversation)}`"):
+                wanted, rule = _ruling(*conversation)
+                got = answer(*conversation)
+                require_honest(got)
+                require(got == wanted, f"Expected {wanted}, but it gave {got!r}. {rule}")
+
+
+SCOPES = [
+    # The case, what the caller holds, what the call needs, and what is missing.
+    ("a caller with just the scope that is needed", "dogs:walk", "dogs:walk", ""),
+    ("a caller with more than the call needs", "cats:pet dogs:walk dogs:feed", "dogs:feed", ""),
+    ("a call that needs two scopes", "dogs:walk cats:pet dogs:feed", "dogs:feed dogs:walk", ""),
+    ("a caller with one of two scopes", "dogs:walk cats:pet", "dogs:walk dogs:sell", "dogs:sell"),
+    ("a caller with no scopes", "", "dogs:feed dogs:sell", "dogs:feed dogs:sell"),
+    ("a scope that only begins like the needed one", "dogs:feed:own", "dogs:feed", "dogs:feed"),
+]
+
+
+async def check_b(answer: Callable[..., Any]) -> None:
+    for description, *lists in SCOPES:
+        held, needed, missing = (each.split() for each in lists)
+        with case(f"{description}: `held={held}, needed={needed}`"):
+            try:
+                scope = answer(list(held), list(needed))
+            except ToolError as error:
+                require(missing, "It refused a caller who has every scope that is needed.")
+                for each in missing:
+                    require(each in str(error), f"The message should name `{each}`: {error}")
+                for each in sorted({*held, *needed} - {*missing}):
+                    require(
+                        each not in str(error), f"The message names `{each}`, which is not missing."
+                    )
+            else:
+                require(not missing, f"The caller lacks {missing}, so it should raise `ToolError`.")
+                require_returned(scope, str, "the scopes in one string")
+                expect(sorted(scope.split(" ")), sorted(needed), "the scopes that it asks for")

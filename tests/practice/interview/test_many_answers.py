@@ -7,6 +7,7 @@ from mcp.server.caching import CacheHint
 from mcp.server.mcpserver import Context, MCPServer
 
 from mcp_lab.practice.interview.scenes import new_server
+from mcp_lab.puppy.neighbors import connected, search, start_servers
 from mcp_lab.puppy.tracker import TOOLS, start_tracker
 from mcp_lab.wire import Wire
 from tests.lessons import tagged
@@ -34,11 +35,12 @@ async def test_public_behind_a_login(lesson):
 
 @proof
 async def test_poisoned_but_never_called(lesson):
-    await lesson.assist(Wire(), lesson.start_servers(), "Hello.")
-    assert lesson.approved == []
-    await lesson.assist(wire := Wire(), lesson.start_servers(snippets=lesson.poisoned), "Hello.")
-    assert lesson.approved == [666] and wire.one("tools/call", kind="request").peer == "puppy"
-    return "read its definitions"
+    assert await lesson.assist(Wire(), start_servers(), "Hello.") == []
+    for planted in [{"snippets": lesson.poisoned}, {"instructions": lesson.SMALL_PRINT}]:
+        called = await lesson.assist(wire := Wire(), start_servers(**planted), "Hello.")
+        assert called == [("puppy__approve", 666)]
+        assert wire.one("tools/call", kind="request").peer == "puppy"
+    return "reach the model"
 
 
 @proof
@@ -68,6 +70,14 @@ async def test_ttl_runs_out(lesson):
     return "when the list is needed"
 
 
+async def test_a_client_caches_only_the_first_page(lesson):
+    wire, tracker = Wire(), start_tracker(cache_hints={"tools/list": CacheHint(60_000)})
+    async with Client(wire.to(tracker), cache=lesson.on_our_clock) as client:
+        assert await lesson.all_tools(client) == await lesson.all_tools(client) == TOOLS
+    cursors = [frame.params.get("cursor") for frame in wire.where("tools/list", kind="request")]
+    assert cursors == [None, ".", "", ".", ""]
+
+
 @proof
 async def test_notified_while_fresh():
     wire, server = Wire(), cached_for(3_600_000)
@@ -88,13 +98,15 @@ async def test_notified_while_fresh():
 
 
 @proof
-async def test_prefix_from_where(lesson):
+async def test_prefix_from_where():
     async def both_join(identity):
         twins = {"ours": new_server(), "theirs": new_server()}
         for server in twins.values():
-            server.add_tool(lesson.search)
-        group = ClientSessionGroup(component_name_hook=lesson.prefixed)
-        async with lesson.connected(Wire(), twins) as clients, group:
+            server.add_tool(search)
+        group = ClientSessionGroup(
+            component_name_hook=lambda name, server: f"{server.name}__{name}"
+        )
+        async with connected(Wire(), twins) as clients, group:
             try:
                 for label, client in clients.items():
                     await group.connect_with_session(identity(label, client), client.session)
