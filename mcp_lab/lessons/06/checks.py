@@ -80,6 +80,57 @@ async def check_1(which_service: Callable[..., Any]) -> None:
     await compare(which_service, reference, generate, view=_decision, sizes=6, tries=12)
 
 
+async def check_a(rollback_form: Callable[[], Any]) -> None:
+    with case("building the form"):
+        form = rollback_form()
+        is_model = isinstance(form, type) and issubclass(form, BaseModel)
+        require(is_model, f"Return the class `Rollback` itself. It returned {form!r}.")
+        expect(sorted(form.model_fields), ["reason", "versions"], "the fields")
+    server = MCPServer("Rollbacks", log_level=None)
+
+    def ask() -> Elicit[Any]:
+        return Elicit("Roll back?", form)
+
+    @server.tool()
+    def roll_back(answer: Annotated[BaseModel, Resolve(ask)]) -> str:
+        return "Rolled back."
+
+    async def reaches_the_tool(wire: Wire, content: dict[str, Any]) -> bool:
+        async def careless(context: Any, params: Any) -> types.ElicitResult:
+            return _submits(**content)
+
+        async with Client(wire.to(server), elicitation_callback=careless) as client:
+            return not (await client.call_tool("roll_back")).is_error
+
+    allowed: list[dict[str, Any]] = [
+        {"versions": 1, "reason": "bug"},
+        {"versions": 5, "reason": "outage"},
+    ]
+    forbidden: list[tuple[dict[str, Any], str]] = [
+        ({"versions": 6, "reason": "bug"}, "`versions` is over 5"),
+        ({"versions": 0, "reason": "bug"}, "`versions` is under 1"),
+        ({"versions": 2.5, "reason": "bug"}, "`versions` is not a whole number"),
+        ({"versions": 3, "reason": "bugs"}, "`reason` is not one of the choices"),
+        ({"versions": 3}, "`reason` is missing"),
+        ({"reason": "bug"}, "`versions` is missing"),
+    ]
+    for content in allowed:
+        with case(f"a host sends {content}", wire := Wire()):
+            require(await reaches_the_tool(wire, content), "That is allowed, but it was refused.")
+    for content, fault in forbidden:
+        with case(f"a careless host sends {content}", wire := Wire()):
+            require(not await reaches_the_tool(wire, content), f"The tool ran, though {fault}.")
+    with case("what the host is told"):
+        schema = render_elicitation_schema(form)
+        fields = {field.name: field for field in from_schema(schema)}
+        expect(sorted(fields["reason"].options), ["bug", "outage"], "the choices of `reason`")
+        versions = schema["properties"]["versions"]
+        require(
+            (versions.get("minimum"), versions.get("maximum")) == (1, 5),
+            "The form does not show a `minimum` of 1 and a `maximum` of 5. Use `ge` and `le`.",
+        )
+
+
 def _reply(result: Any) -> dict[str, Any]:
     """An `ElicitResult` as a server reads it, to which no content is the same as an empty one."""
     require_returned(result, types.ElicitResult, "an `ElicitResult`")
