@@ -3,10 +3,12 @@
 Both are done in rounds, the surest evidence first. A cell that has been paired stays paired.
 """
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Mapping, Sequence
 from difflib import SequenceMatcher
 
 from mcp_lab.course.editions import Cell, Edition, checked, digest, pieces, source
+from mcp_lab.course.remarks import HEADING
 
 ALIKE = 0.5
 """The likeness from which two cells are taken for versions of one another."""
@@ -89,42 +91,70 @@ def _matching_runs(left: list[str], right: list[str]) -> set[tuple[int, int]]:
     return pairs
 
 
-def match_editions(old: Edition, new: Edition) -> dict[int, int]:
-    """For each cell of the old edition that lives on, changed or not, its place in the new."""
+def exercise_at(edition: Edition, place: int) -> str:
+    """The exercise that a cell is the starter or the task of, or nothing."""
+    if edition[place].cell_type == "markdown" and place + 1 < len(edition):
+        return edition[place + 1].exercise
+    return edition[place].exercise
+
+
+def match_editions(
+    old: Edition, new: Edition, old_texts: Mapping[int, str], new_texts: Sequence[str]
+) -> dict[int, int]:
+    """For each cell of the old edition that lives on, changed or not, its place in the new.
+
+    `old_texts` has the old cells that the learner still has, as they left them.
+    """
+    old_words = [_words(old_texts.get(i, "")) for i in range(len(old))]
+    new_words = [_words(text) for text in new_texts]
 
     def unchanged(i: int, j: int) -> bool:
         same_text = old[i].english_digest == new[j].english_digest
         return same_text and old[i].cell_type == new[j].cell_type
 
-    def same_exercise(i: int, j: int) -> bool:
-        return old[i].exercise != "" and old[i].exercise == new[j].exercise
-
     def same_role(i: int, j: int) -> bool:
-        return old[i].cell_type == new[j].cell_type and old[i].exercise == new[j].exercise
+        same_type = old[i].cell_type == new[j].cell_type
+        return same_type and exercise_at(old, i) == exercise_at(new, j)
 
     def edited(i: int, j: int) -> float | None:
         score = likeness(old[i].pieces, new[j].pieces)
         return score if same_role(i, j) and score >= ALIKE else None
 
+    def reworded(i: int, j: int) -> float | None:
+        if not same_role(i, j):
+            return None
+        score = likeness(old_words[i], new_words[j])
+        heading = HEADING.match(new_texts[j])
+        if old[i].cell_type == "markdown" and heading:
+            score += heading[0] in old_texts.get(i, "").splitlines()
+        return score if score >= ALIKE else None
+
     pairing = _Pairing(len(old), len(new))
     pairing.pair_where(unchanged)
-    pairing.pair_where(same_exercise)
-    # A task is the cell above its starter, however much it was reworded.
-    tasks = {(i - 1, j - 1) for i, j in pairing.pairs.items() if old[i].exercise}
-    pairing.pair_where(lambda i, j: (i, j) in tasks and same_role(i, j))
+    # A task or a starter is itself, wherever it has gone and however much it was reworded.
+    pairing.pair_where(lambda i, j: exercise_at(old, i) != "" and same_role(i, j))
     pairing.pair_best(edited)
+    pairing.pair_best(reworded)
 
     # What is left was rewritten, if a new cell with its role follows the same paired cell.
-    old_follows = _last_paired(len(old), pairing.pairs)
-    new_follows = _last_paired(len(new), {j: j for j in pairing.pairs.values()})
+    # Exercises move on their own, so they say nothing about their neighbors.
+    landmarks = {i: j for i, j in pairing.pairs.items() if not exercise_at(old, i)}
+    old_follows = _last_paired(len(old), landmarks)
+    new_follows = _last_paired(len(new), {j: j for j in landmarks.values()})
 
     def rewritten(i: int, j: int) -> float | None:
         if old_follows[i] == new_follows[j] and same_role(i, j):
-            return likeness(old[i].pieces, new[j].pieces)
+            return likeness(old_words[i], new_words[j])
         return None
 
     pairing.pair_best(rewritten)
     return pairing.pairs
+
+
+def _words(text: str) -> frozenset[str]:
+    """Its words of four letters or more. Chinese has no spaces, so each two characters count."""
+    words = re.findall(r"[a-z_]{4,}", text.lower())
+    return frozenset(words + re.findall(r"(?=([\u4e00-\u9fff]{2}))", text))
 
 
 def _last_paired(count: int, new_places: dict[int, int]) -> list[int | None]:

@@ -1,8 +1,8 @@
 """Bringing one lesson up to date around the learner's work. docs/updates.md has the rules.
 
 Three things take part: the learner's notebook, the old edition that it began as, and a fresh copy
-of the new edition. The result has the order of the new edition. Whatever the learner added or moved
-goes after the cell that it followed before.
+of the new edition. The result has the order of the new edition. Whatever the learner added stays
+with the cell that it followed, or with the exercise that it led up to.
 
 An `index` is a position among the learner's cells, an `old_place` is one in the old edition, and a
 `place` is one in the new edition.
@@ -23,9 +23,9 @@ from mcp_lab.course.editions import (
     source,
 )
 from mcp_lab.course.matching import ALIKE, match_cells, match_editions, unmoved_cells
-
-TOP = -1
-"""The place that is followed by the cells above all of ours."""
+from mcp_lab.course.needs import keep_running
+from mcp_lab.course.placing import TOP, Places
+from mcp_lab.course.remarks import HEADING, remark_in
 
 
 @dataclass
@@ -49,13 +49,18 @@ class _Group:
     cell: Cell
     split_off: list[Cell] = field(default_factory=list)
 
+    @property
+    def text(self) -> str:
+        return "\n\n".join(source(cell) for cell in [self.cell, *self.split_off])
+
 
 def merge(theirs: Notebook, old: Edition, fresh: Notebook, language: str) -> Merged:
     """Update `theirs`, which began as the edition `old`, to the working copy `fresh`."""
     new = editions.from_lines(fresh["metadata"][METADATA]["cells"])
     outdated = editions.outdated_answers(theirs, old, new)
     merger = _CellMerger(theirs["cells"], old, fresh["cells"], new, set(outdated), language)
-    cells = _with_unique_ids(merger.merged_cells(), new)
+    cells = keep_running(merger.merged_cells(), theirs["cells"], new, language)
+    cells = _with_unique_ids(cells, new)
 
     stamp = dict(fresh["metadata"][METADATA])
     if outdated:
@@ -121,42 +126,110 @@ class _CellMerger:
                 self.cells.append(cell)
 
         self.old_place_of = match_cells(self.cells, old)  # by index
-        self.new_place_of = match_editions(old, self.new)  # by old place
+        old_texts = {at: source(self.cells[index]) for index, at in self.old_place_of.items()}
+        new_texts = [source(cell) for cell in fresh_cells]
+        self.new_place_of = match_editions(old, new, old_texts, new_texts)  # by old place
         self.old_version: dict[int, Fingerprint] = {}  # by place
         for old_place, place in self.new_place_of.items():
             self.old_version[place] = old[old_place]
 
     def merged_cells(self) -> list[Cell]:
+        places = Places(self.old, self.new, self.new_place_of)
+        before: dict[int, list[Cell]] = defaultdict(list)
         at: dict[int, list[Cell]] = {}
         after: dict[int, list[Cell]] = defaultdict(list)
-        unmoved = unmoved_cells(self.old_place_of)
-        last_place = TOP
+        # A cell that the learner moved stays there, unless we have changed the order too. Then it
+        # could land above what it needs.
+        in_our_order = (
+            set(self.old_place_of) if places.reordered else unmoved_cells(self.old_place_of)
+        )
+        above = TOP  # the old place of the last cell of ours
+        added: list[Cell] = []  # what has followed it
         for group in self._groups():
             old_place = self.old_place_of.get(group.index)
-            if old_place is None:  # The learner added it.
-                after[last_place].append(group.cell)
+            if old_place is None:
+                added.append(group.cell)
                 continue
             place = self.new_place_of.get(old_place)
+            typed_above, typed_below = self._take_out_remark(group, old_place)
+            added += typed_above
             if place is None:
-                after[last_place] += self._removed_by_us(group, self.old[old_place])
-            elif group.index not in unmoved:
-                at[place] = []
-                after[last_place] += self._updated(group, place)
+                kept = self._removed_by_us(group, self.old[old_place])
             else:
-                at[place] = self._updated(group, place)
-                if self._had_note("both", place) and after[last_place]:
+                kept = self._updated(group, place)
+            if group.index not in in_our_order:
+                added += kept + typed_below
+                if place is not None:
+                    at[place] = []
+                continue
+
+            if place is not None:
+                count = places.lead_in(added, above, old_place, group.cell, self._answer(old_place))
+                if self._had_note("both", place):
                     # The cell above that note is the learner's version, and stays next to ours.
-                    at[place].insert(0, after[last_place].pop())
-                last_place = self._place_of_last_part(place)
+                    count = min(max(count, 1), len(added))
+                staying = len(added) - count
+                added, before[place] = added[:staying], added[staying:]
+                at[place], kept = kept, []
+            after[places.below(above)] += added
+            above, added = old_place, kept + typed_below
+        after[places.below(above)] += added
 
         cells = after[TOP]
         for place in range(len(self.new)):
+            cells += before[place]
             if place in at:
                 cells += at[place]
             else:
                 cells += self._new_or_deleted(place)
             cells += after[place]
         return cells
+
+    def _take_out_remark(self, group: _Group, old_place: int) -> tuple[list[Cell], list[Cell]]:
+        """Make a cell of what was typed into a text that we have since changed or cut.
+
+        It is returned as the cells to go above and below. The group is left with our old text.
+        """
+        old, place = self.old[old_place], self.new_place_of.get(old_place)
+        if group.cell["cell_type"] != "markdown" or old.is_untouched(group.cell):
+            return [], []
+        if place is not None and not self._is_reworded(old, self.new[place]):
+            return [], []
+        if place is not None and self.new[place].is_untouched(group.cell):
+            return [], []
+        whole = group.cell | {"source": group.text}
+        if old.is_untouched(whole):  # It was only split.
+            group.cell, group.split_off = whole, []
+            return [], []
+        remark = remark_in(whole, old)
+        if remark is None:
+            return [], []
+        typed = group.cell | notes.text_cell(remark.typed) | {"id": ""}  # with any attachments
+        group.cell, group.split_off = group.cell | {"source": remark.ours}, []
+        if not remark.typed.strip():
+            return [], []
+        return ([typed], []) if remark.is_above else ([], [typed])
+
+    def _is_reworded(self, old: Fingerprint, new: Fingerprint) -> bool:
+        """Whether our text has changed, other than by a change of language."""
+        if old.digest == new.digest:
+            return False
+        if old.english_digest != new.english_digest:
+            return True
+        for subject in self.earlier_notes:
+            if subject.kind == "translation" and subject.cell_digest.startswith(old.english_digest):
+                return False  # Their cell is in another language than the rest.
+        return old.english_digest not in (old.digest, new.digest)  # The translation was revised.
+
+    def _answer(self, task_place: int) -> Cell | None:
+        """The learner's cell for the starter that followed a task in the old edition."""
+        for index, old_place in self.old_place_of.items():
+            if old_place == task_place + 1:
+                return self.cells[index]
+        return None
+
+    def _folded(self, group: _Group) -> Cell:
+        return notes.folded(group.cell | {"id": ""}, group.text, self.language)
 
     def _groups(self) -> list[_Group]:
         groups: list[_Group] = []
@@ -174,24 +247,17 @@ class _CellMerger:
         ours = self.old[self.old_place_of[above.index]]
         if ours.is_untouched(above.cell):
             return False
+        if self.cells[index]["cell_type"] != above.cell["cell_type"]:
+            return False
         lines = pieces(self.cells[index])
         return len(lines & ours.pieces) > ALIKE * len(lines)
-
-    def _place_of_last_part(self, place: int) -> int:
-        """Where a cell of ours ends in the new edition, which may have split it."""
-        moved_out = self.old_version[place].pieces - self.new[place].pieces
-        last = place
-        for later in range(place + 1, len(self.new)):
-            if later in self.old_version:
-                break
-            if self.new[later].pieces & moved_out:
-                last = later
-        return last
 
     def _removed_by_us(self, group: _Group, old: Fingerprint) -> list[Cell]:
         """What is left of a cell that the lesson no longer has."""
         if old.is_untouched(group.cell):
             return []
+        if _has_heading(group.cell):
+            return [self._folded(group)]
         note = notes.note("gone", old.english_digest, self.language)
         return [group.cell, *group.split_off, note]
 
@@ -200,10 +266,11 @@ class _CellMerger:
         old, new = self.old_version[place], self.new[place]
         theirs, fresh = group.cell, self.fresh_cells[place]
         edited = not old.is_untouched(theirs) and not new.is_untouched(theirs)
-        reworded = old.english_digest != new.english_digest and old.digest != new.digest
         # A starter is never given twice: run, it would replace the answer with an empty one.
-        if edited and reworded and not new.exercise:
+        if edited and self._is_reworded(old, new) and not new.exercise:
             self.conflicts += 1
+            if _has_heading(theirs):
+                return [fresh, self._folded(group)]
             return [theirs, *group.split_off, self._note("both", place), fresh]
 
         cells = []
@@ -271,6 +338,10 @@ class _CellMerger:
         new = self.new[place]
         code = source(self.fresh_cells[place]) if kind == "starter" else ""
         return notes.note(kind, new.english_digest, self.language, new.exercise, code)
+
+
+def _has_heading(cell: Cell) -> bool:
+    return cell["cell_type"] == "markdown" and bool(HEADING.search(source(cell)))
 
 
 def _merged_metadata(theirs: Cell, old: Fingerprint, new: Fingerprint) -> dict[str, object]:

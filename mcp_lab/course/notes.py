@@ -1,7 +1,8 @@
 """The notes that an update leaves in a lesson.
 
-Each ends in a comment that says what it is about and vouches for its text. A later update can thus
-renew a note that is still there, and treat one that was edited as the learner's own cell.
+A note about a cell of ours ends in a comment that says which, and vouches for its text. A later
+update can thus renew it, or treat it as the learner's own cell if it was edited. A note about a
+cell of theirs has no such comment, and is theirs from the start.
 """
 
 import re
@@ -33,6 +34,19 @@ TEXTS: dict[Kind, str] = {
         "lesson's own text, in the language that you chose:"
     ),
 }
+NAMES = {
+    "missing": N_("Your cell above uses {names}, which the lesson no longer defines above it."),
+    "taken": N_("Your cell above sets {names}, which the lesson now uses further down."),
+}
+_OPENING = N_("**Course update.** {text}")
+_SET_ASIDE = N_(
+    "It is now a Raw cell, so that Run All passes over it. To run it, make it a Code cell again."
+)
+_LEFT_RUNNING = N_("Change that, then run the cell again.")
+_FOLDED = N_("You edited the lesson's text here, and it has since changed. Yours is kept below.")
+_YOUR_VERSION = N_("Your version")
+_DEFINITIONS = N_("Course update. Your next cell needs this, which used to be further up.")
+
 # <!-- mcp-lab KIND DIGEST_OF_OUR_CELL DIGEST_OF_THE_NOTE -->
 _COMMENT = re.compile(r"\s*<!-- mcp-lab (\w+) (\w+) (\w+) -->\s*\Z")
 
@@ -50,10 +64,7 @@ def note(kind: Kind, cell_digest: str, language: str, exercise: str = "", code: 
     """A note about one of our cells. `code` is shown in it, and so never runs."""
     text = "> " + translate(TEXTS[kind], "ui", language).format(exercise=exercise)
     if code:
-        fence = "```"
-        while fence in code:
-            fence += "`"
-        text += f"\n\n{fence}python\n{code}\n{fence}"
+        text += f"\n\n{_fenced(code, 'python')}"
     return _signed(text, kind, cell_digest)
 
 
@@ -63,8 +74,50 @@ def translation(english_digest: str, edited_digest: str, language: str, prose: s
     return _signed(text, "translation", f"{english_digest}_{edited_digest}")
 
 
+def about_names(kind: str, names: list[str], language: str) -> str:
+    """A sentence for `set_aside` or `left_running`."""
+    listed = ", ".join(f"`{name}`" for name in names)
+    return translate(NAMES[kind], "ui", language).format(names=listed)
+
+
+def set_aside(reasons: list[str], language: str) -> Cell:
+    return text_cell(_opened([*reasons, translate(_SET_ASIDE, "ui", language)], language))
+
+
+def left_running(reasons: list[str], language: str) -> Cell:
+    return text_cell(_opened([*reasons, translate(_LEFT_RUNNING, "ui", language)], language))
+
+
+def folded(cell: Cell, text: str, language: str) -> Cell:
+    """A text cell of the learner's, closed up so that its headings and its task do not show."""
+    opening = _opened([translate(_FOLDED, "ui", language)], language)
+    summary = f"<summary>{translate(_YOUR_VERSION, 'ui', language)}</summary>"
+    details = f"<details>{summary}\n\n{_fenced(text, 'text')}\n\n</details>"
+    return cell | text_cell(f"{opening}\n\n{details}")
+
+
+def definitions(statements: list[str], language: str) -> Cell:
+    """A code cell with what the learner's next cell used to find above it."""
+    text = "\n".join([f"# {translate(_DEFINITIONS, 'ui', language)}", *statements])
+    return text_cell(text) | {"cell_type": "code", "outputs": [], "execution_count": None}
+
+
+def _opened(sentences: list[str], language: str) -> str:
+    return "> " + translate(_OPENING, "ui", language).format(text=" ".join(sentences))
+
+
+def _fenced(text: str, syntax: str) -> str:
+    fence = "```"
+    while fence in text:
+        fence += "`"
+    return f"{fence}{syntax}\n{text}\n{fence}"
+
+
 def _signed(text: str, kind: Kind, cell_digest: str) -> Cell:
-    text += f"\n\n<!-- mcp-lab {kind} {cell_digest} {digest(text)} -->"
+    return text_cell(f"{text}\n\n<!-- mcp-lab {kind} {cell_digest} {digest(text)} -->")
+
+
+def text_cell(text: str) -> Cell:
     return {"cell_type": "markdown", "metadata": {}, "source": text.splitlines(keepends=True)}
 
 

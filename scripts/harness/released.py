@@ -1,4 +1,4 @@
-"""Release 0.1.0, taken from the repository's history."""
+"""The earlier releases, taken from the repository's history."""
 
 import json
 import os
@@ -12,18 +12,21 @@ from typing import Any
 from mcp_lab.course.editions import describe, digest, to_lines
 
 COMMIT = "14d0f45"
+"""Release 0.1.0."""
+SECOND = "46972a1"
+"""Release 0.2.0."""
 
 
-def check_out(target: Path) -> None:
-    command = ["git", "archive", "--format=zip", "-0", COMMIT, "mcp_lab", "notebooks", "docs"]
+def check_out(target: Path, commit: str = COMMIT) -> None:
+    command = ["git", "archive", "--format=zip", "-0", commit, "mcp_lab", "notebooks", "docs"]
     root = Path(__file__).parents[2]
     archive = subprocess.run(command, cwd=root, capture_output=True, check=True).stdout
     zipfile.ZipFile(BytesIO(archive)).extractall(target)
 
 
-def make_folder(checkout: Path, folder: Path) -> None:
+def make_folder(checkout: Path, folder: Path, *options: str) -> None:
     """Have the release's own `init` make a working folder."""
-    command = [sys.executable, "-m", "mcp_lab", "init", str(folder)]
+    command = [sys.executable, "-m", "mcp_lab", "init", str(folder), *options]
     env = os.environ | {"PYTHONPATH": str(checkout)}
     subprocess.run(command, cwd=checkout, env=env, capture_output=True, check=True)
 

@@ -2,12 +2,15 @@
 
 import hashlib
 import json
+import subprocess
 
 from typer.testing import CliRunner
 
 from mcp_lab import lessons
 from mcp_lab.cli import app
 from mcp_lab.course import editions, folder, notes, update
+from scripts.harness import released
+from tests.support import missing
 
 LESSON = "42_tricks.ipynb"
 
@@ -42,13 +45,21 @@ def run(*args):
     return CliRunner().invoke(app, [str(arg) for arg in args])
 
 
+def released_files(commit, target):
+    try:
+        released.check_out(target, commit)
+    except (OSError, subprocess.CalledProcessError):
+        missing(f"commit {commit} is out of reach; this takes git and a full clone")
+    return target
+
+
 def older_wordings(notebook, lesson):
     """The exercises that a notebook answers as they were once worded or checked."""
     original = lessons.find_lesson(lesson)
     cells = read(original)["cells"]
     today = editions.describe(cells, cells, original)
-    released = map(editions.from_lines, editions.first_release()["lessons"].get(original.name, []))
-    edition = editions.edition_of(notebook, [*released, today])
+    first = map(editions.from_lines, editions.first_release()["lessons"].get(original.name, []))
+    edition = editions.edition_of(notebook, [*first, today])
     return set(editions.outdated_answers(notebook, edition, today))
 
 

@@ -1,16 +1,14 @@
 """Folders that release 0.1.0 made: updated after random edits, and run as they are."""
 
 import random
+import re
 import shutil
-import subprocess
 import tomllib
-import zipfile
-from io import BytesIO
 
 import nbformat
 import pytest
 
-from mcp_lab.course import check_digests, notes
+from mcp_lab.course import check_digests
 from mcp_lab.course.editions import (
     checked,
     describe,
@@ -22,33 +20,18 @@ from mcp_lab.course.update import EARLIER, update
 from mcp_lab.lessons import lessons
 from scripts.harness import released
 from scripts.harness.notebooks import execute
-from tests.course.course import cell, older_wordings, read, snapshot, text, write
+from scripts.harness.released import SECOND
+from tests.course.course import cell, older_wordings, read, released_files, snapshot, text, write
 from tests.grading.handing_in import grade
-from tests.support import ROOT, missing
 
 pytestmark = pytest.mark.slow
 NAMES = sorted(first_release()["lessons"])
-SECOND = "46972a1"
-"""Release 0.2.0."""
-
-
-def released_files(commit, target):
-    command = ["git", "archive", "--format=zip", "-0", commit, "mcp_lab", "notebooks", "docs"]
-    try:
-        archive = subprocess.run(command, cwd=ROOT, capture_output=True, check=True).stdout
-    except (OSError, subprocess.CalledProcessError):
-        missing(f"commit {commit} is out of reach; this takes git and a full clone")
-    zipfile.ZipFile(BytesIO(archive)).extractall(target)
-    return target
 
 
 @pytest.fixture(scope="module")
 def made_by_the_release(tmp_path_factory):
     root = tmp_path_factory.mktemp("released")
-    try:
-        released.check_out(root / "source")
-    except (OSError, subprocess.CalledProcessError):
-        missing(f"commit {released.COMMIT} is out of reach; this takes git and a full clone")
+    released_files(released.COMMIT, root / "source")
     released.make_folder(root / "source", root / "course")
     return root / "course"
 
@@ -101,6 +84,21 @@ def scribble(cells, chance, prefix="mine_"):
     return [text(each) for each in cells if "mine_" in text(each)]
 
 
+def assert_kept(typed, after, given):
+    """Each typed cell is there whole, or else without a text that was just as we gave it."""
+    page = "\n".join(after)
+    for each in typed:
+        if each not in page:
+            rest = re.sub(r"\n?mine_\w+", "", each)
+            assert "".join(rest.split()) in "".join("".join(given).split()), each
+    marks = re.findall(r"mine_\w+", "\n".join(typed))
+    assert sorted(re.findall(r"mine_\w+", page)) == sorted(marks)
+
+
+def ours(cells):
+    return [each for each in cells if "mine_" not in each and "Course update" not in each]
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_random_edits_survive(work, tmp_path, seed):
     chance, typed, saved = random.Random(seed), {}, {}
@@ -118,11 +116,10 @@ def test_random_edits_survive(work, tmp_path, seed):
     for name in NAMES:
         after, fresh = texts(work / name), texts(tmp_path / "new" / name)
         nbformat.validate(read(work / name))
-        assert sorted(each for each in after if "mine_" in each) == sorted(typed[name])
+        assert_kept(typed[name], after, before[name])
         assert not (set(before[name]) - set(fresh)) & set(after), "an outdated cell is left"
         assert all(new in "\n".join(after) for new in set(fresh) - set(before[name]))
-        plain = [text(each) for each in read(work / name)["cells"] if not notes.subject(each)]
-        assert all(plain.count(each) <= fresh.count(each) for each in plain if "mine_" not in each)
+        assert all(after.count(each) <= fresh.count(each) for each in ours(after))
         if (merged := report.updated.get(work / name)) and merged.worked_in:
             assert (work / EARLIER / name.replace(".", ".1.")).read_bytes() == saved[name]
     settled = snapshot(work)
@@ -136,6 +133,7 @@ def test_random_edits_survive_three_more_random_releases(made_by_the_release, co
     original, file = read(made_by_the_release / name), course.work / name
     course.work.mkdir()
     shutil.copy(made_by_the_release / name, file)
+    given = set()
     for release in range(3):
         notebook = read(file)
         typed = scribble(notebook["cells"], chance, f"mine_{release}_")
@@ -143,6 +141,7 @@ def test_random_edits_survive_three_more_random_releases(made_by_the_release, co
             each["id"] = f"{chance.getrandbits(32):08x}"
         write(file, notebook)
         before = set(map(text, original["cells"]))
+        given |= before
         scribble(original["cells"], chance, f"ours_{release}_")
         for each in original["cells"]:
             each["id"] = cell(text(each))["id"]
@@ -151,10 +150,9 @@ def test_random_edits_survive_three_more_random_releases(made_by_the_release, co
 
         after, fresh = texts(file), set(map(text, original["cells"]))
         nbformat.validate(read(file))
-        assert sorted(each for each in after if "mine_" in each) == sorted(typed)
+        assert_kept(typed, after, given)
         assert all(new in "\n".join(after) for new in fresh - before)
-        plain = {text(each) for each in read(file)["cells"] if not notes.subject(each)}
-        assert plain - set(typed) <= fresh
+        assert set(ours(after)) <= fresh
 
 
 def test_an_update_does_not_hide_which_answers_are_older(work):
