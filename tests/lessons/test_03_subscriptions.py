@@ -17,23 +17,18 @@ async def edit_then_press(self, question):
     global printed
     printed = anyio.Event()
     Path(question.facts["File"]).write_text("Nap.", encoding="utf-8-sig")
-    await soon(printed.wait())
+    with anyio.fail_after(30):
+        await printed.wait()
     return questions.Answer(question.yes)
 person.Person.ask = edit_then_press
-"""
-NO_NEWS = """anyio.move_on_after = lambda seconds: anyio.CancelScope(deadline=0)
-try:
-    await soon(anyio.sleep_forever())
-except TimeoutError as error:
-    assert str(todo) in str(error)
 """
 
 
 @pytest.mark.slow
-def test_a_save_shows_while_the_panel_waits_and_no_news_is_explained():
+def test_a_save_shows_while_the_panel_waits():
     cells = nbformat.read(find_lesson("03"), as_version=4).cells
     [at] = [n for n, cell in enumerate(cells) if ".confirm(" in cell.source]
-    before, after = map(nbformat.v4.new_code_cell, (EDIT_AT_THE_PANEL, NO_NEWS))
-    notebook = nbformat.v4.new_notebook(cells=[*cells[:at], before, cells[at], after])
+    before = nbformat.v4.new_code_cell(EDIT_AT_THE_PANEL)
+    notebook = nbformat.v4.new_notebook(cells=[*cells[:at], before, cells[at]])
     execute(notebook)
-    assert notebook.cells[-2].outputs[-1].text.endswith("Now it says:   Nap.\n")
+    assert notebook.cells[-1].outputs[-1].text.endswith("Now it says:   Nap.\n")

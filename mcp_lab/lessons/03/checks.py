@@ -1,15 +1,18 @@
 """Checks for lesson 03: announcing changes, and following them without a gap."""
 
 from collections.abc import Callable, Container
+from contextlib import AsyncExitStack
 from typing import Any
 
 import anyio
 import anyio.lowlevel
 from mcp import Client, MCPError, types
 from mcp.server import MCPServer, Server, ServerRequestContext
+from mcp.server.mcpserver import Context
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ResourceUpdated
 
 from mcp_lab.practice.exercises.cases import (
+    ERAS,
     case,
     expect,
     require,
@@ -17,7 +20,84 @@ from mcp_lab.practice.exercises.cases import (
     require_returned,
     text_of,
 )
+from mcp_lab.practice.exercises.crashes import Crashes
 from mcp_lab.wire import Wire
+
+
+def _changing(uris: list[str]) -> Server[Any]:
+    """A server that announces a change to each of these on a new stream, and then closes it."""
+    bus = InMemorySubscriptionBus()
+
+    async def announce(handler: ListenHandler) -> None:
+        await anyio.wait_all_tasks_blocked()
+        for uri in uris:
+            await bus.publish(ResourceUpdated(uri=uri))
+        handler.close()
+
+    async def listen(
+        ctx: ServerRequestContext[Any], params: types.SubscriptionsListenRequestParams
+    ) -> types.SubscriptionsListenResult:
+        handler = ListenHandler(bus)
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(announce, handler)
+            result = await handler(ctx, params)
+        return result
+
+    return Server("Kennel", on_subscriptions_listen=listen)
+
+
+async def check_a(answer: Callable[..., Any]) -> None:
+    menu, rota, vet = "kennel://menu", "kennel://rota", "kennel://vet"
+    for uris, changes in [
+        ([menu, rota, vet], [rota, vet, menu]),
+        ([rota, vet], [vet, rota]),
+        ([vet, menu], [vet, menu]),
+    ]:
+        with case(f"`uris` is {uris}, and they change in the order {changes}", wire := Wire()):
+            async with Client(wire.to(_changing(changes))) as client:
+                got = await answer(client, list(uris))
+            streams = wire.where("subscriptions/listen", kind="request")
+            require(streams, "It never opened a stream. Use `client.listen`.")
+            expect(len(streams), 1, "the number of streams")
+            named = streams[0].params["notifications"].get("resourceSubscriptions", [])
+            expect(sorted(named), sorted(uris), "the resources that it listens to")
+            require_returned(got, str, "the event's `.uri`")
+            expect(got, changes[0], "the first to change")
+
+
+def _adding_a_prompt(answer: Callable[..., Any], crashes: Crashes) -> MCPServer:
+    server = MCPServer("Kennel", log_level=None)
+
+    @server.tool()
+    async def add_prompt(ctx: Context) -> str:
+        with crashes.caught():
+            await answer(ctx)
+        return "Added."
+
+    return server
+
+
+async def check_b(answer: Callable[..., Any]) -> None:
+    for era, mode in ERAS.items():
+        crashes = Crashes()
+        server = _adding_a_prompt(answer, crashes)
+        with case(f"a caller in {era}", wire := Wire()):
+            async with Client(wire.to(server), mode=mode) as client, AsyncExitStack() as stack:
+                if mode == "auto":
+                    stream = client.listen(
+                        prompts_list_changed=True,
+                        tools_list_changed=True,
+                        resources_list_changed=True,
+                    )
+                    await stack.enter_async_context(stream)
+                with crashes.raised():
+                    await client.call_tool("add_prompt")
+                await client.list_prompts()  # by now, every event has crossed the wire
+            sent = wire.where(kind="notification", sender="server").methods
+            heard = [method for method in sent if not method.endswith("/acknowledged")]
+            way = "`ctx.notify_…`" if mode == "auto" else "`ctx.session.send_…`"
+            require(heard, f"It heard nothing. Only an awaited {way} reaches {era}.")
+            expect(heard, ["notifications/prompts/list_changed"], "the events")
 
 
 async def check_1(answer: Callable[..., Any]) -> None:
