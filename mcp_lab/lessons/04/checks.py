@@ -1,5 +1,6 @@
 """Checks for lesson 04: named cases on roots that came over the wire, then generated ones."""
 
+import inspect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,11 +11,18 @@ from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from mcp import Client
-from mcp.server.mcpserver import ListRoots, MCPServer, Resolve
+from mcp.server.mcpserver import Context, ListRoots, MCPServer, Resolve
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ListRootsResult
 
-from mcp_lab.practice.exercises.cases import case, expect, require, require_honest, require_returned
+from mcp_lab.practice.exercises.cases import (
+    ERAS,
+    case,
+    expect,
+    require,
+    require_honest,
+    require_returned,
+)
 from mcp_lab.practice.exercises.comparing import compare, solution
 from mcp_lab.practice.exercises.crashes import Crashes
 from mcp_lab.puppy import link_folder
@@ -179,3 +187,83 @@ async def check_3(answer: Callable[[list[Path], Path], list[Path]]) -> None:
         await attempt("barn/tunnel", "barn", [])
         await attempt("barn/src", "alias", ["barn/src"])
         await compare(answer, solution("04.3", **NAMES), generate, view=view, show=show)
+
+
+class _Undeclared:
+    """A call's context, as it is on a server that has seen no declaration from its client."""
+
+    client_capabilities = None
+
+    def __init__(self, ctx: Context) -> None:
+        self._ctx = ctx
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._ctx, name)
+
+
+async def _resolved_roots(
+    answer: Callable[..., Any], wire: Wire, mode: str, uris: list[str] | None, declared: bool = True
+) -> list[str]:
+    """The roots that a tool gets from the learner's resolver. With no `uris`, the host has none."""
+    server, crashes, received = MCPServer("Review Puppy", log_level=None), Crashes(), list[str]()
+
+    async def resolver(ctx: Context) -> ListRoots | ListRootsResult:
+        with crashes.caught():
+            got = answer(ctx if declared else _Undeclared(ctx))
+            if inspect.isawaitable(got):
+                got = await got
+            if isinstance(got, ListRoots):
+                require(uris is not None, "It asked a host that has not declared roots.")
+                return got
+            require_returned(got, ListRootsResult, "`ListRoots()` or a `ListRootsResult`")
+            return ListRootsResult(roots=got.roots)
+
+    @server.tool()
+    def where(listed: Annotated[ListRootsResult, Resolve(resolver)]) -> None:
+        received.extend(str(root.uri) for root in listed.roots)
+
+    async def share(context: object) -> ListRootsResult:
+        return ListRootsResult.model_validate({"roots": [{"uri": uri} for uri in uris or []]})
+
+    callback = None if uris is None else share
+    async with Client(wire.to(server), mode=mode, list_roots_callback=callback) as client:
+        with crashes.raised():
+            await client.call_tool("where")
+    return received
+
+
+async def check_a(answer: Callable[..., Any]) -> None:
+    uris = ["file:///farm/barn", "file:///farm/shop"]
+    for era, mode in ERAS.items():
+        with case(f"a host with two roots, in {era}", wire := Wire()):
+            expect(await _resolved_roots(answer, wire, mode, uris), uris, "the tool's roots")
+        with case(f"a host that has not declared roots, in {era}", wire := Wire()):
+            expect(await _resolved_roots(answer, wire, mode, None), [], "the tool's roots")
+    with case("`ctx.client_capabilities` is `None`"):
+        got = await _resolved_roots(answer, Wire(), "legacy", None, declared=False)
+        expect(got, [], "the tool's roots")
+
+
+async def check_b(answer: Callable[[Path, Path], str]) -> None:
+    files = [
+        ("barn", "main.py", b"feed()\n", "feed()\n"),
+        ("barn", "src/a..b.py", "# 犬, café".encode(), "# 犬, café"),
+        ("barn", ".netrc", b"password hay", REFUSED),
+        ("barn", "src/.token", b"hay", REFUSED),
+        ("barn", ".ssh/id_rsa", b"hay", REFUSED),
+        ("barn", "src/.aws/old/credentials", b"hay", REFUSED),
+        (".work/shop", "till.py", b"ring()", "ring()"),
+        ("barn", "photo.txt", b"\xff\xd8\xff\xe0 JFIF", REFUSED),
+    ]
+    with TemporaryDirectory(prefix="mcp-lab-") as name:
+        for root, rel_path, content, expected in files:
+            folder = Path(name, root).resolve()
+            path = folder / rel_path
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content)
+            with case(f"`{rel_path}` in the folder `{root}`, holding {content!r}"):
+                try:
+                    got = answer(folder, path)
+                except ToolError:
+                    got = REFUSED
+                expect(got, expected, "the outcome")
