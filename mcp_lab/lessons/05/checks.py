@@ -6,7 +6,7 @@ from random import Random
 from typing import Any
 
 from mcp import Client, MCPError, types
-from mcp.server.mcpserver import Context, MCPServer
+from mcp.server.mcpserver import Context, MCPServer, Sample
 
 from mcp_lab.practice.exercises.cases import (
     case,
@@ -27,6 +27,24 @@ def _answer(content: Any, stop_reason: str | None = "endTurn") -> types.CreateMe
     return types.CreateMessageResult(
         role="assistant", content=content, model="checker", stop_reason=stop_reason
     )
+
+
+async def check_a(ask_follow_up: Callable[..., Any]) -> None:
+    for code, review, question in [
+        ("treats = eval(order)\n", "Never evaluate an order.", "Why not?"),
+        ("if dog == None: nap()\n", "Compare with `is`.", "Does it matter?"),
+    ]:
+        with case(f"the question {question!r}, about the review {review!r}"):
+            sample = ask_follow_up(code, review, question)
+            require_returned(sample, Sample, "a `Sample`")
+            turns = sample.params.messages
+            roles = [turn.role for turn in turns]
+            expect(roles, ["user", "assistant", "user"], "the roles of the turns")
+            wanted = {"code": code, "review": review, "question": question}
+            for turn, (name, text) in zip(turns, wanted.items(), strict=True):
+                said = "".join(block.text for block in turn.content_as_list if block.type == "text")
+                require(text.strip() in said, f"The turn for the `{name}` lacks it: {said!r}.")
+            expect(sample.params.max_tokens, 200, "the token limit")
 
 
 async def check_1(summarize: Callable[..., Any]) -> None:
