@@ -73,6 +73,8 @@ def read_download(path: Path) -> list[Entry]:
 
 def project_named(name: str) -> str:
     """The project that a file is a copy of, as `Al - puppy_server (1).py` is, or nothing."""
+    if re.search(r"(?i)(?<![^\W_])07_review_puppy", name):
+        return ""  # the notebook, exported. Its name holds that of its project.
     projects = {exercise.project for exercise in all_exercises() if exercise.project}
     for project in sorted(projects):
         if _words(Path(project).stem) in _words(name):

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from mcp_lab.grading.downloads import ENDING
 from mcp_lab.lessons import all_lessons
-from mcp_lab.practice.exercises import all_exercises
+from mcp_lab.practice.exercises import all_exercises, puppy_file
 
 _CANVAS = re.compile(
     r"""
@@ -105,6 +105,7 @@ def _pieces(file_name: str) -> list[str]:
 def _course_words() -> re.Pattern[str]:
     """Matches the name of a lesson, a project or the course's folder, however it is punctuated."""
     names = [lesson.stem for lesson in all_lessons()]
+    names += [f"{puppy_file.KEPT}_{number}" for number in range(2, 10)] + [puppy_file.KEPT]
     names += sorted({each.project.removesuffix(".py") for each in all_exercises() if each.project})
     names.append("mcp-course")
     patterns = []

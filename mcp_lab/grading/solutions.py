@@ -8,8 +8,8 @@ from pathlib import Path
 from mcp_lab import lessons
 from mcp_lab.grading.programs import Program
 from mcp_lab.grading.slicing import Script
-from mcp_lab.practice.exercises import Exercise, projects
-from mcp_lab.practice.exercises.catalog import CHECK_CALL
+from mcp_lab.practice.exercises import Exercise, projects, puppy_file
+from mcp_lab.practice.exercises.catalog import CHECK_CALL, find
 
 
 def solution_program(exercise: Exercise) -> Program:
@@ -33,7 +33,16 @@ def in_lesson(exercise: Exercise, code: str) -> Program:
 
 
 def in_project(exercise: Exercise, code: str) -> str:
-    return projects.with_answer(as_handed_out(exercise.folder / "project" / exercise.project), code)
+    """The project's file with the code in it, after the solutions of the stages before."""
+    original = exercise.folder / "project" / exercise.project
+    if exercise.follows:
+        earlier = find(exercise.follows)
+        source = in_project(earlier, earlier.solution)
+    elif exercise.project == puppy_file.NAME:
+        source = original.read_text(encoding="utf-8")
+    else:
+        source = as_handed_out(original)
+    return projects.with_answer(source, code)
 
 
 @cache

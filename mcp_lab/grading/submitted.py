@@ -8,7 +8,7 @@ from mcp_lab.grading.downloads import project_named
 from mcp_lab.grading.learners import Submission
 from mcp_lab.grading.notebooks import Notebook
 from mcp_lab.grading.slicing import Script
-from mcp_lab.practice.exercises import Exercise, all_exercises
+from mcp_lab.practice.exercises import Exercise, all_exercises, puppy_file
 
 MAX_FILES = 100
 MAX_NOTES_ON_INTERNALS = 3
@@ -31,6 +31,7 @@ class SubmittedWork:
         self.copies: dict[str, list[Copy]] = {exercise.id: [] for exercise in exercises}
         self.notes: list[str] = []
         self._exercises = exercises
+        self._has_migrated_puppy = False
         work = [entry for entry in submission.entries if entry.is_work]
         self._notebooks = [entry.notebook for entry in work if entry.notebook]
 
@@ -55,7 +56,11 @@ class SubmittedWork:
 
     def _read_project(self, file: str, project: str, content: bytes) -> None:
         for exercise in self._exercises:
-            if exercise.project == project:
+            if exercise.project != project:
+                continue
+            if puppy_file.is_written_in_07(exercise) and _has_left_07_behind(content):
+                self._has_migrated_puppy = True
+            else:
                 # A project file has no record of its edition, but the notebook beside it has.
                 is_older = any(exercise.id in notebook.older for notebook in self._notebooks)
                 self.copies[exercise.id].append(Copy(file, versions.in_project(content), is_older))
@@ -84,7 +89,16 @@ class SubmittedWork:
         missing = set()
         for exercise in self._exercises:
             has_notebook = any(exercise.id in notebook.exercises for notebook in self._notebooks)
-            if exercise.project and has_notebook and not self.copies[exercise.id]:
+            if not exercise.project or self.copies[exercise.id]:
+                continue
+            if puppy_file.is_written_in_07(exercise) and self._has_migrated_puppy:
+                missing.add(f"{puppy_file.KEPT}.py, the copy from before the migration,")
+            elif has_notebook:
                 missing.add(exercise.project)
         for project in sorted(missing):
             self.notes.append(f"{project} was not handed in with its notebook.")
+
+
+def _has_left_07_behind(content: bytes) -> bool:
+    """Whether it is a learner's own Puppy, migrated. Lesson 07 is then marked on its copy."""
+    return puppy_file.is_migrated(content) and not puppy_file.is_ours(content)

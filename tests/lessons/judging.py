@@ -37,11 +37,16 @@ async def verdict(exercise, code):
             file = Path(folder, exercise.project)
             file.write_text(in_project(exercise, code), encoding="utf-8")
             return await judge(exercise.id, file)
+    return await judge(exercise.id, defined(exercise, code))
+
+
+def defined(exercise, code):
+    """The function that the code defines in its cell. Raises whatever the cell would."""
     compile(code, "<answer>", "exec")  # the slicer would go round a syntax error
     sys.modules["learner"] = module = types.ModuleType("learner")
     for error in run_steps(in_lesson(exercise, code), vars(module), _never_waits).values():
         raise error
-    return await judge(exercise.id, getattr(module, exercise.answer))
+    return getattr(module, exercise.answer)
 
 
 def _never_waits(coroutine):

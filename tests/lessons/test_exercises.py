@@ -1,6 +1,7 @@
 """Every exercise's checker: the starter is not attempted, right answers pass, mistakes fail."""
 
 import ast
+import re
 
 import pytest
 
@@ -67,7 +68,8 @@ def test_has_graded_hints_and_wrong_answers(exercise):
 def test_its_cell_is_the_starter_and_the_check(exercise):
     sources = [source for kind, source in cells(exercise.lesson) if kind == "code"]
     if exercise.project:
-        assert f'await check("{exercise.id}", project)' in sources
+        call = rf'await check\("{exercise.id}", \w+\)'
+        assert any(re.fullmatch(call, source) for source in sources)
         assert f"def {exercise.answer}(" in exercise.starter
     else:
         [cell] = [source for source in sources if f"def {exercise.answer}(" in source]
@@ -76,7 +78,7 @@ def test_its_cell_is_the_starter_and_the_check(exercise):
 
 
 def test_a_function_name_tells_the_grader_which_exercise_it_answers():
-    names = [each.answer for each in all_exercises()]
+    names = [each.answer for each in all_exercises() if not each.project]
     assert sorted(names) == sorted(set(names))
 
 

@@ -6,19 +6,23 @@ import logging
 import pytest
 
 from mcp_lab import lessons
-from mcp_lab.practice.exercises import all_exercises, supervision
-from tests.lessons.judging import known, verdict
+from mcp_lab.practice.exercises import all_exercises, judge, puppy_file, supervision
+from tests.lessons.judging import defined, known, verdict
 from tests.lessons.mutants import mutants
+from tests.lessons.own_puppy import serve_in_process
 from tests.lessons.upgrade_lesson import in_process
 
 pytestmark = pytest.mark.anyio
 
 
 async def survives(exercise, code):
-    try:
+    if exercise.project:
         return (await verdict(exercise, code)).status == "passed"
-    except Exception:  # it does not even get as far as its check
+    try:
+        answer = defined(exercise, code)
+    except Exception:  # its cell would fail before the check. Any later exception is our fault.
         return False
+    return (await judge(exercise.id, answer)).status == "passed"
 
 
 @pytest.mark.slow
@@ -28,15 +32,17 @@ async def test_no_mutant_survives(exercise, monkeypatch, caplog):
     caplog.set_level(logging.CRITICAL)
     if exercise.lesson == "14":
         monkeypatch.setattr(lessons.module("14", "checks"), "command", in_process)
+    if exercise.project == puppy_file.NAME:
+        serve_in_process(monkeypatch)
     candidates = mutants(exercise.solution, exercise.task)
-    assert len(candidates) >= (2 if exercise.is_step else 5) and await survives(
-        exercise, exercise.solution
-    )
+    assert len(candidates) >= (2 if exercise.is_step else 5)
+    assert await survives(exercise, exercise.solution)  # which also does the slow imports
+    monkeypatch.setattr(supervision, "CASE_SECONDS", 6)
+    monkeypatch.setattr(supervision, "STUCK_SECONDS", 0.5)
+    assert await survives(exercise, exercise.solution), "These limits would kill any mutant."
     for entry in known("equivalent"):
         if entry["id"] == exercise.id:
             assert await survives(exercise, candidates.pop(entry["mutant"])), entry
-    monkeypatch.setattr(supervision, "CASE_SECONDS", 6)
-    monkeypatch.setattr(supervision, "STUCK_SECONDS", 0.5)
     survivors = [name for name, code in candidates.items() if await survives(exercise, code)]
     gc.collect()
     assert not survivors, "\n".join(survivors)

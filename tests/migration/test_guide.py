@@ -16,7 +16,7 @@ def test_a_ban_on_keys_overrules_the_advice_to_add_one():
 
 def test_a_new_project_with_no_key_is_not_sent_to_sampling():
     [step] = plan(["new", "no_key"])
-    assert "should not adopt sampling" in step.advice and "no key" in step.advice
+    assert step.id == "no_key" and "A new server should not adopt it" in step.advice
 
 
 def test_the_plan_follows_the_checkboxes():

@@ -15,6 +15,7 @@ from pydantic import ValidationError
 
 from mcp_lab.models import Reply
 from mcp_lab.notebook.errors import causes
+from mcp_lab.practice.exercises import puppy_cases
 from mcp_lab.practice.exercises.cases import (
     ERAS,
     Failed,
@@ -26,6 +27,8 @@ from mcp_lab.practice.exercises.cases import (
     text_of,
 )
 from mcp_lab.practice.exercises.comparing import compare, solution
+from mcp_lab.practice.exercises.puppy_host import FILES as SHARED_FILES
+from mcp_lab.practice.exercises.puppy_host import PuppyHost, meet
 from mcp_lab.puppy import portable
 from mcp_lab.wire import Wire
 
@@ -117,6 +120,58 @@ def _puppy_said(wire: Wire) -> str:
     results = wire.where("tools/call", kind="result")
     require(results, "Puppy's `review_file` was never called, or never got as far as a result.")
     return text_of(types.CallToolResult.model_validate(results[-1].result))
+
+
+async def check_a(file: Path) -> None:
+    await meet(file, _reviews_diffs, allow=False)
+
+
+async def _reviews_diffs(host: PuppyHost) -> None:
+    await puppy_cases.require_parameters(host, "review_diff", "diff_text")
+    for diff, cut_off in zip(puppy_cases.DIFFS, (False, True), strict=True):
+        with host.case("an answer that was cut off" if cut_off else "reviewing a diff"):
+            await _review_by_sampling(host, "review_diff", {"diff_text": diff}, diff, cut_off)
+
+
+async def check_b(file: Path) -> None:
+    await meet(file, _reviews_files, allow=False)
+
+
+async def _reviews_files(host: PuppyHost) -> None:
+    await puppy_cases.require_parameters(host, "review_file", "rel_path")
+    for what, folder, rel_path in puppy_cases.READABLE:
+        start, code = len(host.wire), SHARED_FILES[f"{folder}/{rel_path}"]
+        with host.case(f"reviewing {what} (`{rel_path}`)"):
+            cut_off = rel_path == "shots.py"
+            await _review_by_sampling(host, "review_file", {"rel_path": rel_path}, code, cut_off)
+            logs = host.wire[start:].where("notifications/message")
+            require(
+                any(rel_path in frame.text for frame in logs),
+                f"No log line that names `{rel_path}` reached the host. Send one with `ctx.info`.",
+            )
+    await puppy_cases.guard_holds(host, "review_file")
+
+
+async def _review_by_sampling(
+    host: PuppyHost, tool: str, arguments: dict[str, str], code: str, cut_off: bool
+) -> None:
+    host.forget()
+    model, text = f"beagle-{len(host.wire)}", f"Fetch ball number {len(code)}."
+    host.model_says = (model, text, "maxTokens" if cut_off else "endTurn")
+    review = await host.call(tool, **arguments)
+    require(host.sampled, "The host's model was never asked. Borrow it through sampling.")
+    puppy_cases.require_one_prompt(host, code)
+    require(host.sampled[0].system_prompt, "The request has no system prompt.")
+    puppy_cases.require_signed(review, model, text, cut_off=cut_off)
+
+
+async def check_c(file: Path) -> None:
+    await meet(file, _asks_first, allow=False)
+
+
+async def _asks_first(host: PuppyHost) -> None:
+    await puppy_cases.require_parameters(host, "add_todo", "rel_path", "note")
+    await puppy_cases.confirmation_holds(host)
 
 
 async def check_1(get_review: Callable[..., Any]) -> None:

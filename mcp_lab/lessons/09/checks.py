@@ -14,6 +14,7 @@ from mcp import Client, MCPError, types
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 
+from mcp_lab.practice.exercises import puppy_cases
 from mcp_lab.practice.exercises.cases import (
     ERAS,
     case,
@@ -23,11 +24,94 @@ from mcp_lab.practice.exercises.cases import (
     require_returned,
     text_of,
 )
+from mcp_lab.practice.exercises.puppy_host import FILES, FIRST, MODEL, PuppyHost, meet
 from mcp_lab.practice.interview.scenes import answering
 from mcp_lab.wire import Wire
 
 REFUSED = "a ToolError"
 DEPRECATED = ("roots/list", "sampling/createMessage", "notifications/message")
+
+
+async def check_a(file: Path) -> None:
+    await meet(file, _calls_the_provider, allow=True)
+
+
+async def _calls_the_provider(host: PuppyHost) -> None:
+    await puppy_cases.require_parameters(host, "review_diff", "diff_text")
+    for diff, cut_off in zip(puppy_cases.DIFFS, (False, True), strict=True):
+        with host.case("an answer that was cut off" if cut_off else "reviewing a diff"):
+            await _review(host, "review_diff", {"diff_text": diff}, diff, cut_off=cut_off)
+    for what, folder, rel_path in puppy_cases.READABLE:
+        with host.case(f"reviewing {what} (`{rel_path}`)"):
+            arguments = await puppy_cases.naming(host, "review_file", folder, rel_path)
+            await _review(host, "review_file", arguments, FILES[f"{folder}/{rel_path}"])
+    await puppy_cases.guard_holds(host, "review_file")
+
+
+async def _review(
+    host: PuppyHost, tool: str, arguments: dict[str, str], code: str, *, cut_off: bool = False
+) -> None:
+    host.forget()
+    halves = ["Sit, and then ", f"stay for {len(code)} seconds."]
+    thinking = {"type": "thinking", "thinking": "Is that a squirrel?", "signature": "paw"}
+    host.provider.overrides = {
+        "model": MODEL,
+        "content": [thinking, *({"type": "text", "text": half} for half in halves)],
+        "stop_reason": "max_tokens" if cut_off else "end_turn",
+    }
+    review = await host.call(tool, **arguments)
+    _require_gone(host, "sampling/createMessage")
+    require(host.provider.requests, "No request reached the provider's API.")
+    puppy_cases.require_one_prompt(host, code)
+    [request] = host.provider.requests
+    is_synchronous = request.headers.get("x-stainless-async") == "false"
+    require(not is_synchronous, "That is the synchronous client. Use `AsyncAnthropic`.")
+    expect(request.body["model"], MODEL, "the model, which `PUPPY_MODEL` names,")
+    require(request.body.get("system"), "The system prompt was lost in the move.")
+    require("squirrel" not in review, "The review holds the model's thinking.")
+    for half in halves:
+        require(half.strip() in review, f"The review lacks the text block {half!r}: {review!r}.")
+    require("".join(halves) in review, "Join the text blocks with nothing between them.")
+    puppy_cases.require_signed(review, MODEL, "".join(halves), cut_off=cut_off)
+
+
+async def check_b(file: Path) -> None:
+    await meet(file, _is_told_its_folders, allow=True)
+
+
+async def _is_told_its_folders(host: PuppyHost) -> None:
+    await puppy_cases.require_parameters(host, "review_file", "project_root", "rel_path")
+    await puppy_cases.require_parameters(host, "add_todo", "project_root", "rel_path", "note")
+    for what, folder in [
+        ("a project inside an allowed folder", f"{FIRST}/bowls"),
+        ("a project_root that goes the long way round", f"x/../{FIRST}/bowls"),
+    ]:
+        with host.case(what):
+            arguments = await puppy_cases.naming(host, "review_file", folder, "water.py")
+            await _review(host, "review_file", arguments, FILES[f"{FIRST}/bowls/water.py"])
+    await _calls_the_provider(host)
+    await puppy_cases.confirmation_holds(host)
+    with host.case("searching every frame"):
+        _require_gone(host, "roots/list", "sampling/createMessage")
+
+
+async def check_c(file: Path) -> None:
+    await meet(file, _is_migrated, allow=True)
+
+
+async def _is_migrated(host: PuppyHost) -> None:
+    await _is_told_its_folders(host)
+    with host.case("searching every frame"):
+        _require_gone(host, *DEPRECATED)
+    with host.case("reading stderr"):
+        for _, _, rel_path in puppy_cases.READABLE:
+            require(rel_path in host.wire.stderr, f"No line on stderr names `{rel_path}`.")
+
+
+def _require_gone(host: PuppyHost, *methods: str) -> None:
+    for method in methods:
+        used = any(f'"{method}"' in frame.text for frame in host.wire)
+        require(not used, f"`{method}` is deprecated, and it still crossed the wire.")
 
 
 async def check_1(write_title: Callable[..., Any]) -> None:

@@ -39,6 +39,11 @@ class Exercise:
     """The headings of the sections that teach it, for a learner's feedback."""
     project: str = ""
     """The file in the working folder that holds the answer, if no cell does."""
+    follows: str = ""
+    """The id of the project's stage whose solution this one builds on."""
+    begun: str = ""
+    """For a project that starts from the learner's own code, and so has no starter to compare with:
+    a pattern that the file matches once they have begun this stage."""
 
     @property
     def lesson(self) -> str:

@@ -15,10 +15,11 @@ from markupsafe import Markup
 from mcp_lab.notebook.html import render, visible
 from mcp_lab.notebook.language import _
 from mcp_lab.practice import progress
-from mcp_lab.practice.exercises import projects
+from mcp_lab.practice.exercises import projects, puppy_file
 from mcp_lab.practice.exercises.cases import Failed
 from mcp_lab.practice.exercises.catalog import Exercise, find, label
 from mcp_lab.practice.exercises.common_mistakes import in_plain_words, masked_errors
+from mcp_lab.practice.exercises.status_line import status_line
 from mcp_lab.practice.exercises.supervision import supervise
 
 
@@ -29,6 +30,8 @@ class Verdict:
     failure: Failed | None = None
     unsaved: str = ""
     """Why a pass could not be stored, if it could not."""
+    file: str = ""
+    """The name of the project's file that is still to be put right."""
 
     @property
     def reason(self) -> str:
@@ -67,21 +70,37 @@ async def judge(exercise_id: str, answer: Callable[..., Any] | Path) -> Verdict:
     from mcp import MCPDeprecationWarning
 
     exercise = find(exercise_id)
+    if puppy_file.is_written_in_07(exercise) and isinstance(answer, Path):
+        answer = puppy_file.for_lesson_07(answer)
     if _is_starter(exercise, answer):
-        return Verdict(exercise, "not attempted")
+        return Verdict(exercise, "not attempted", file=_file_name(exercise, answer))
     with warnings.catch_warnings(), masked_errors() as masked:
         warnings.simplefilter("ignore", MCPDeprecationWarning)
-        failure = await supervise(exercise.check, answer)
+        if exercise.project:
+            with status_line() as show:
+                failure = await supervise(exercise.check, answer, show)
+        else:
+            failure = await supervise(exercise.check, answer)
     if failure is None:
         return Verdict(exercise, "passed")
     failure.problem = in_plain_words(failure.problem, exercise, masked)
-    return Verdict(exercise, "failed", failure)
+    return Verdict(exercise, "failed", failure, file=_file_name(exercise, answer))
+
+
+def _file_name(exercise: Exercise, answer: Any) -> str:
+    return Path(answer).name if exercise.project else ""
 
 
 def _is_starter(exercise: Exercise, answer: Any) -> bool:
     """Whether the function is the starter's, apart from comments and layout."""
+    if exercise.begun:
+        return not projects.mentions(Path(answer), exercise.begun)
     if exercise.project:
-        return projects.is_untouched(Path(answer), exercise.starter)
+        file = Path(answer)
+        is_stage = puppy_file.is_written_in_07(exercise)
+        if is_stage and file.is_file() and puppy_file.is_ours(file.read_bytes()):
+            return True
+        return projects.is_untouched(file, exercise.starter)
     try:
         written = ast.parse(textwrap.dedent(inspect.getsource(answer))).body[0]
     except (OSError, TypeError, SyntaxError):

@@ -1,10 +1,12 @@
 """Exercises that are answered in a file, which a check only ever runs as a subprocess.
 
 The lesson's `project` folder holds the file as it starts. A solution is the top-level definitions
-that change in it, along with any imports and helpers that they need.
+that change in it, along with any imports and helpers that they need. A project in stages
+names the stage that each one `follows`.
 """
 
 import ast
+import re
 from pathlib import Path
 
 from mcp_lab import lessons
@@ -31,6 +33,34 @@ def is_untouched(file: Path, starter: str) -> bool:
     except (OSError, SyntaxError, ValueError):
         return False  # the check will say what is wrong with it
     return all(ast.dump(node) in written for node in ast.parse(starter).body)
+
+
+def mentions(file: Path, pattern: str) -> bool:
+    """Whether the file's code, apart from its comments, matches the pattern."""
+    try:
+        return bool(re.search(pattern, ast.unparse(ast.parse(file.read_bytes()))))
+    except FileNotFoundError:
+        return False
+    except (OSError, SyntaxError, ValueError):
+        return True  # the check will say what is wrong with it
+
+
+def parsed(content: bytes) -> ast.Module:
+    """The file's code, which is empty if Python cannot read it."""
+    try:
+        return ast.parse(content)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return ast.Module([], [])
+
+
+def imported_packages(tree: ast.Module) -> set[str]:
+    modules = []
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            modules += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom) and node.module:
+            modules.append(node.module)
+    return {module.partition(".")[0] for module in modules}
 
 
 def with_answer(source: str, code: str) -> str:

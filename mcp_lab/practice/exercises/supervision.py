@@ -34,7 +34,11 @@ class Stopped(BaseException):
     """Raised inside an answer that is out of time. `except Exception` does not catch it."""
 
 
-async def supervise(check: Callable[[Any], Awaitable[None]], answer: Any) -> Failed | None:
+async def supervise(
+    check: Callable[[Any], Awaitable[None]],
+    answer: Any,
+    on_case: Callable[[str], None] = lambda description: None,
+) -> Failed | None:
     """Run the check on the answer, and return how it failed, if it did."""
     run = _Run(check, answer)
     finished = asyncio.wrap_future(run.outcome)
@@ -51,6 +55,7 @@ async def supervise(check: Callable[[Any], Awaitable[None]], answer: Any) -> Fai
                 seconds_in_case += TICK
             else:
                 cases_begun, seconds_in_case = len(run.opened), 0.0
+                on_case(run.opened[-1][0])
             # A call that has returned or is awaiting is on no stack, so its count starts again.
             running = run.learner_frames().values()
             seconds_in_call = {frame: seconds_in_call.get(frame, 0) + TICK for frame in running}

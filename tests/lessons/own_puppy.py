@@ -1,0 +1,42 @@
+"""A learner's Review Puppy, served in this process: a start of Python for each mutant takes long."""
+
+import io
+import logging
+import os
+import runpy
+import sys
+from contextlib import asynccontextmanager
+from unittest.mock import patch
+
+from mcp.server import MCPServer
+
+from mcp_lab.practice.exercises import from_outside
+from mcp_lab.wire import Wire
+from mcp_lab.wire.pair import framed_pair
+
+
+def serve_in_process(monkeypatch):
+    stderr = io.StringIO()
+
+    @asynccontextmanager
+    async def transport(file, arguments, env, cwd):
+        started, root = [], logging.getLogger()
+        stderr.truncate(stderr.seek(0))
+        with (
+            patch.dict(os.environ, env),
+            patch.object(sys, "argv", [str(file), *arguments]),
+            patch.object(root, "handlers", [logging.StreamHandler(stderr)]),
+            patch.object(MCPServer, "run", lambda server: started.append(server)),
+        ):
+            root.setLevel(logging.INFO)
+            runpy.run_path(str(file), run_name="__main__")
+            async with framed_pair(started[0]) as streams:
+                yield streams
+
+    async def in_turn(check):  # the two would share one environment
+        for era in from_outside.MODES:
+            await check(era)
+
+    monkeypatch.setattr(from_outside, "command", transport)
+    monkeypatch.setattr(from_outside, "in_both_eras", in_turn)
+    monkeypatch.setattr(Wire, "stderr", property(lambda wire: stderr.getvalue()))
