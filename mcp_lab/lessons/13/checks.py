@@ -122,7 +122,12 @@ async def check_2(answer: Callable[[list[str]], MCPServer]) -> None:
             expect(branches, before, "the list of branches")
             require(result.is_error, "The refusal is not marked as an error.")
             protected = "protected" in text_of(result).lower()
-            require(protected, "The model cannot read why it was refused.")
+            require(
+                protected,
+                "The model cannot read why it was refused. It needs the word `protected`, and"
+                f" gets only {text_of(result)!r}. A `ToolError`'s text reaches the model, but the"
+                " SDK masks that of an ordinary exception, such as `ValueError`.",
+            )
         for branch in ("spike", "maintenance", "domain"):
             wire = Wire()
             with case(f"the person says yes to deleting {branch}, in {era}", wire):
