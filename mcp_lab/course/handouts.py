@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 import shutil
 import tomllib
 from dataclasses import dataclass, field
@@ -95,7 +96,9 @@ def _make_sure_whole(notebook: Path, folder: Path) -> None:
     least = FIRST_NUMBER if folder.name in ours else 1
     for name, entry in zip(ids, entries, strict=True):
         lesson, _, number = name.partition(".")
-        if lesson != folder.name or not number.isdecimal() or int(number) < least:
+        is_own_step = folder.name not in ours and re.fullmatch("[a-z]", number)
+        is_free = is_own_step or (number.isdecimal() and int(number) >= least)
+        if lesson != folder.name or not is_free:
             raise ValueError(f"its ids must be {folder.name}.{least} or higher, and one is {name}")
         _check_keys(name, entry)
         if f"check_{number}" not in defined:

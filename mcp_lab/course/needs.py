@@ -10,6 +10,7 @@ import re
 import warnings
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from types import CodeType
 
 from mcp_lab.course import notes
@@ -38,8 +39,17 @@ def keep_running(
     cells: Sequence[Cell], before: Sequence[Cell], new: Edition, language: str
 ) -> list[Cell]:
     """The merged `cells`, mended where the learner's code no longer has what it had `before`."""
+    if all(cell["cell_type"] != "code" or _is_in(new, cell) for cell in cells):
+        return list(cells)
     lesson = _Lesson(cells, before, new, language)
-    return [mended for index in range(len(cells)) for mended in lesson.mended(index)]
+    mended = []
+    for index in range(len(cells)):
+        mended += lesson.mended(index)
+    return mended
+
+
+def _is_in(edition: Edition, cell: Cell) -> bool:
+    return digest(source(cell)) in {ours.digest for ours in edition}
 
 
 def relies_on(cell: Cell, other: Cell) -> bool:
@@ -55,7 +65,6 @@ class _Lesson:
         self.code = [_read_cell(cell) for cell in cells]
         self.code_before = [_read_cell(cell) for cell in before]
         self.texts_before = [code.text for code in self.code_before]
-        self.our_digests = {each.digest for each in new}
         self.our_ids = {each.id for each in new}
         self.scope: Scope = {}
 
@@ -95,7 +104,7 @@ class _Lesson:
         return mended
 
     def _is_ours(self, index: int) -> bool:
-        return digest(self.code[index].text) in self.our_digests
+        return _is_in(self.new, self.cells[index])
 
     def _stands_for_ours(self, index: int) -> bool:
         """Whether it is the lesson's own cell, edited or not."""
@@ -174,6 +183,7 @@ def _read_cell(cell: Cell) -> _Code:
     return whole
 
 
+@lru_cache(maxsize=256)  # most cells are the same before and after
 def _read_statements(text: str) -> list[_Code]:
     nodes: list[ast.stmt] = []
     for node in ast.parse(text).body:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from mcp_lab.course.editions import Cell, Edition, Fingerprint, source
-from mcp_lab.course.matching import ALIKE, exercise_at
+from mcp_lab.course.matching import exercise_at
 from mcp_lab.course.needs import relies_on
 
 TOP = -1
@@ -40,6 +40,9 @@ class Places:
         place = self.new_place_of.get(old_place)
         if place is None:
             return self._holder_of(given)
+        if not given.pieces & self.new[place].pieces:  # The pairing was only a guess.
+            holder = self._holder_of(given)
+            return place if holder is None else holder
 
         moved_out = given.pieces - self.new[place].pieces
         above_the_next = self.new_place_of.get(old_place + 1, 0) - 1
@@ -57,13 +60,17 @@ class Places:
         return last
 
     def _holder_of(self, given: Fingerprint) -> int | None:
-        """The new cell that has most of an old one in it, if there is one."""
+        """The new cell that has most of an old one in it, if any has over a third."""
+        holder, most = None, len(given.pieces) // 3
         for place, cell in enumerate(self.new):
-            if exercise_at(self.new, place) or cell.cell_type != given.cell_type:
-                continue
-            if len(cell.pieces & given.pieces) > ALIKE * len(given.pieces):
-                return place
-        return None
+            shared = len(cell.pieces & given.pieces)
+            if (
+                shared > most
+                and cell.cell_type == given.cell_type
+                and not exercise_at(self.new, place)
+            ):
+                holder, most = place, shared
+        return holder
 
     def lead_in(
         self, added: Sequence[Cell], above: int, old_place: int, task: Cell, answer: Cell | None

@@ -63,6 +63,7 @@ def read_notebook(content: bytes, name: str) -> Notebook:
         today, released = _editions(original)
         edition = editions.edition_of(notebook, [*released, today])
         older.update(editions.outdated_answers(notebook, edition, today))
+        exercises -= _added_since(edition, today, sources)
         handed_out = [each for each in (*edition, *today) if each.exercise]
         for number, cell in enumerate(notebook["cells"], start=1):
             if cell["cell_type"] != "code":
@@ -85,6 +86,18 @@ def read_notebook(content: bytes, name: str) -> Notebook:
         older=frozenset(older),
         headings=_headings(notebook["cells"]),
     )
+
+
+def _added_since(edition: Edition, today: Edition, code: Sequence[str]) -> set[str]:
+    """The exercises that a learner's edition did not have yet, and that they show no sign of."""
+    if not edition:
+        return set()
+    added = {each.exercise for each in today} - {each.exercise for each in edition} - {""}
+    for source in code:
+        added -= set(_ID.findall(source))
+    return added - {
+        each.id for each in all_exercises() if each.id in added and _defines(code, each)
+    }
 
 
 def _text(cell: editions.Cell) -> str:

@@ -137,16 +137,18 @@ def test_run_all_reaches_the_end_and_each_answer_finds_its_names(updated, number
 
 
 @pytest.mark.parametrize("is_updated", [False, True])
-def test_no_answer_is_failed_and_a_step_is_simply_not_attempted(tmp_path, is_updated):
+def test_no_answer_is_failed_and_a_new_step_gets_no_note(tmp_path, is_updated):
     work, solutions = worked_folder(tmp_path, released.SECOND, [])
     if is_updated:
         update(work)
     marks = grade(work.parent, "--by-folder")[0]["Al"]
     for exercise in all_exercises():
+        if not (work / exercise.notebook.name).exists():
+            continue
         mark = marks[label(exercise.id)]
         if exercise.id in solutions:
             older = older_wordings(read(work / exercise.notebook.name), exercise.lesson)
             assert mark == "passed" or (mark == "needs review" and exercise.id in older)
         elif exercise.is_step and not exercise.project:
-            assert mark == "not attempted"
+            assert mark == ("not attempted" if is_updated else "missing")
             assert label(exercise.id) not in marks["Notes"]

@@ -11,15 +11,17 @@ from mcp_lab.practice import overview
 from mcp_lab.practice.exercises.catalog import find
 
 
-def test_it_numbers_and_links_any_number_of_exercises_in_order(monkeypatch):
-    ids = ["05.10", "05.2", "05.1", "05.9", "05.3"]
+def test_it_links_the_exercises_and_steps_in_the_order_of_the_lesson(monkeypatch):
+    ids = ["05.a", "05.1", "05.b", "05.9", "05.10"]
     exercises = [replace(find("05.1"), id=each) for each in ids]
     monkeypatch.setattr(overview, "all_exercises", lambda: exercises)
-    page = BeautifulSoup(overview.Overview(frozenset({"05.9"}))._repr_html_(), "html.parser")
+    page = BeautifulSoup(
+        overview.Overview(frozenset({"05.b", "05.9"}))._repr_html_(), "html.parser"
+    )
     links = page.select(".lesson a")
-    assert [a.text for a in links] == ["Lesson 05", "05.1", "05.2", "05.3", "05.9", "05.10"]
+    assert [a.text for a in links] == ["Lesson 05", *ids]
     assert {a["href"] for a in links} == {"05_sampling.ipynb"}
-    assert [a.text for a in page.select(".passed a")] == ["05.9"]
+    assert [a.text for a in page.select(".passed a")] == ["05.b", "05.9"]
 
 
 @pytest.mark.parametrize(
