@@ -28,7 +28,14 @@ def lesson():
 async def test_the_official_typescript_client_drives_the_lessons_server(lesson):
     node_package("@modelcontextprotocol/ext-tasks")
     lesson.POLL_MS = 20
-    server = lesson.start_server(lesson.review, lesson.review_and_fix, lesson.review_with_model)
+
+    async def review_with_model() -> str:
+        await lesson.clock.sleep(60)
+        raise MCPError(types.INTERNAL_ERROR, "The model is down")
+
+    server = lesson.start_server(
+        lesson.review, lesson.review_and_fix, review_with_model, bindings=lesson.ALL_THREE
+    )
     app = server.streamable_http_app(json_response=True)
 
     async def five_minutes_a_poll(scope, receive, send):
@@ -127,7 +134,10 @@ async def test_fastmcp_tasks_are_collected_and_cancelled_on_a_new_connection(les
 
 async def test_both_servers_refuse_a_plain_client_alike(lesson, groomer):
     refusals = []
-    for server, tool in [(groomer, "wash"), (lesson.start_server(lesson.review), "review")]:
+    for server, tool in [
+        (groomer, "wash"),
+        (lesson.start_server(lesson.review, bindings=lesson.ALL_THREE), "review"),
+    ]:
         async with Client(Wire().to(server)) as client:
             with pytest.raises(MCPError) as refusal:
                 await client.call_tool(tool, {"dog": "Rex"} if tool == "wash" else lesson.PROJECT)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from copy import deepcopy
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from random import Random
 from typing import Any
 
@@ -12,12 +13,67 @@ from mcp.client import advertise
 from mcp_lab.lessons import module
 from mcp_lab.practice.exercises.cases import Failed, case, expect, require, require_returned
 from mcp_lab.practice.exercises.comparing import compare, solution
+from mcp_lab.puppy.tasks import Snapshot
 from mcp_lab.wire import Wire
 
 scenes = module("15", "scenes")
 TASKS = scenes.TASKS
 TERMINAL = ("completed", "failed", "cancelled")
 STATUSES = ("working", "input_required", *TERMINAL)
+
+
+async def check_a(answer: Callable[..., Any]) -> None:
+    treats, walks = "com.example/treats", "com.example/walks"
+    second = {"revision": "2"}
+    meetings: list[tuple[str, dict[str, Any] | None, dict[str, Any] | None, set[str]]] = [
+        ("an extension that only one side lists", {treats: {}, walks: {}}, {walks: {}}, {walks}),
+        ("two that both list", {treats: {}, walks: {}}, {walks: {}, treats: {}}, {treats, walks}),
+        ("a side with no `extensions`", {treats: {}}, None, set()),
+        ("the same `revision`", {treats: second}, {treats: second}, {treats}),
+        ("two different revisions", {treats: second}, {treats: {"revision": "3"}}, set()),
+        ("a `revision` on one side only", {treats: second}, {treats: {}}, set()),
+        ("other settings that differ", {walks: {"miles": 2}}, {walks: {"miles": 9}}, {walks}),
+    ]
+    for description, one, other, shared in meetings:
+        sides = [{"tools": {}} | ({"extensions": each} if each else {}) for each in (one, other)]
+        for ours, theirs in (sides, sides[::-1]):
+            with case(f"{description}: `{ours}` and `{theirs}`"):
+                got = answer(deepcopy(ours), deepcopy(theirs))
+                require_returned(got, set, "a set of names")
+                expect(got, shared)
+
+
+async def check_b(answer: Callable[..., Any]) -> None:
+    endings: list[tuple[str, str, dict[str, Any], bool | None]] = [
+        ("a result with no `isError`", "completed", {}, True),
+        ("a result whose `isError` is false", "completed", {"result": {"isError": False}}, True),
+        ("a completed task with a tool error", "completed", {"result": {"isError": True}}, False),
+        ("a failed task", "failed", {}, False),
+        ("a cancelled task, which is terminal too", "cancelled", {}, False),
+        ("a task that is still working", "working", {}, None),
+        ("a task that waits for an answer, and so is not terminal", "input_required", {}, None),
+    ]
+    for description, status, fields, wanted in endings:
+        with case(description):
+            expect(answer(Snapshot.model_validate(scenes.snapshot("bo", status, **fields))), wanted)
+
+
+async def check_c(answer: Callable[..., Any]) -> None:
+    words = ["Still going", "Still going", "Too late", "Too late", "Stopped"]
+    for status, wanted in zip(STATUSES, words, strict=True):
+        task_id, wire = f"walk-{len(status)}", Wire()
+        server = scenes.Scripted(scenes.snapshot(task_id, status)).server()
+        with case(f"a task that is `{status}` after the server has acknowledged", wire):
+            got = await answer(partial(_request, wire, server), task_id)
+            expect(wire.methods, ["tasks/cancel", "tasks/get"], "the requests")
+            expect(got, wanted)
+
+
+async def _request(wire: Wire, server: Any, method: str, **params: Any) -> Any:
+    require(len(wire.methods) < 2, "It sent a third request. Cancel, and then poll just once.")
+    response = await scenes.send(wire, server, method, **params)
+    require("result" in response, f"The server refused `{method}`. Give it `taskId=task_id`.")
+    return response["result"]
 
 
 def _call(random: Random, size: int) -> tuple[str, dict[str, Any], float]:
@@ -44,6 +100,30 @@ Poll = tuple[str, int | None]
 
 WAITS: list[tuple[str, list[Poll], float, list[float]]] = [
     ("a task that has already completed", [("completed", 2000)], 30, []),
+    (
+        "an interval of 20 milliseconds, which is 0.02 seconds, and 90 seconds of patience",
+        [("working", 20), ("completed", 20)],
+        90,
+        [0.02],
+    ),
+    (
+        "an interval of 1500 milliseconds fits into 2 seconds of patience",
+        [("working", 1500), ("completed", 1500)],
+        2,
+        [1.5],
+    ),
+    (
+        "an interval of 6000 milliseconds does not fit into 5 seconds of patience",
+        [("working", 6000)],
+        5,
+        [],
+    ),
+    (
+        "two intervals of 700 milliseconds fit into 2 seconds of patience, and no third",
+        [("working", 700)],
+        2,
+        [0.7, 0.7],
+    ),
     ("a task that fails", [("working", 125), ("failed", 125)], 30, [0.125]),
     ("a task that somebody else cancels", [("working", 3000), ("cancelled", 3000)], 30, [3]),
     (

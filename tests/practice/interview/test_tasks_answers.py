@@ -108,7 +108,8 @@ async def test_the_trace_shows_one_key_before_and_after_its_answer():
 
 @proof
 async def test_cancel_acknowledged(lesson):
-    server, responses, endings = lesson.start_server(lesson.review), [], []
+    server = lesson.start_server(lesson.review, bindings=lesson.ALL_THREE)
+    responses, endings = [], []
     for minutes in (1, 21):
         task_id = await order(server, lesson.PROJECT)
         await lesson.clock.advance(minutes * 60)
