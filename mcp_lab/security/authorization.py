@@ -1,8 +1,8 @@
 """An OAuth 2.1 authorization server FOR TEACHING ONLY.
 
-It has no login: it believes that one named user is at the browser. It knows one client, issues
-no refresh tokens, revokes nothing and forgets its signing key when it stops. In production this
-whole role belongs to an identity provider.
+It has no login: it believes that one named user is at the browser. It knows one client, has no
+revocation endpoint, and forgets its signing key and its refresh tokens when it stops. In production
+this whole role belongs to an identity provider.
 """
 
 import base64
@@ -11,6 +11,7 @@ import secrets
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
+from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlencode
 
@@ -32,24 +33,43 @@ CLIENT: dict[str, Any] = {
     "client_id": "https://host.example/client.json",
     "client_name": "MCP Lab host",
     "redirect_uris": ["https://host.example/callback/cimd"],
+    "grant_types": ["authorization_code", "refresh_token"],
     "token_endpoint_auth_method": "none",
 }
 CODE_LIFETIME = 60
 TOKEN_LIFETIME = 300
+OFFLINE_ACCESS = "offline_access"
+"""The scope with which a client asks for a refresh token."""
+
+
+@dataclass
+class _Approval:
+    """What the person agreed to at one sign-in. All of its refresh tokens share it."""
+
+    resource: str
+    scope: str
+    refresh_token: str | None = None
+    """The only one that still works."""
 
 
 class AuthServer:
-    """Issues audience-bound JWTs through the authorization code flow with PKCE."""
+    """Issues audience-bound JWTs through the authorization code flow with PKCE.
 
-    grants: tuple[str, ...] = ("authorization_code",)
+    A refresh token works once. Using it again revokes the one that replaced it.
+    """
+
+    grants: tuple[str, ...] = ("authorization_code", "refresh_token")
     client_authentication: tuple[str, ...] = ("none",)
 
     def __init__(self, user: str, consent: Consent | None) -> None:
         self.issuer = ""
+        self.token_lifetime = TOKEN_LIFETIME
+        """In seconds, for the access tokens that `/token` issues from now on."""
         self._user = user
         self._consent = consent
         self._key = ec.generate_private_key(ec.SECP256R1())
         self._codes: dict[str, tuple[Mapping[str, str], float]] = {}
+        self._approvals: dict[str, _Approval] = {}  # by refresh token, spent ones included
 
     def mint(
         self, user: str, audience: str, scope: str, *, lifetime: int = TOKEN_LIFETIME, **more: Any
@@ -72,6 +92,14 @@ class AuthServer:
         }
         return jwt.encode(claims, self._key, "ES256", headers={"kid": "lab", "typ": "at+jwt"})
 
+    def claims(self, token: str, audience: str) -> dict[str, Any] | None:
+        """What a token says, if it is ours, unexpired and meant for `audience`."""
+        key = self._key.public_key()
+        try:
+            return jwt.decode(token, key, ["ES256"], issuer=self.issuer, audience=audience)
+        except jwt.PyJWTError:
+            return None
+
     def app(self, issuer: str) -> Starlette:
         self.issuer = issuer
         return Starlette(
@@ -92,6 +120,7 @@ class AuthServer:
                 "jwks_uri": f"{self.issuer}/jwks",
                 "response_types_supported": ["code"],
                 "grant_types_supported": self.grants,
+                "scopes_supported": [OFFLINE_ACCESS] if "refresh_token" in self.grants else [],
                 "code_challenge_methods_supported": ["S256"],
                 "token_endpoint_auth_methods_supported": self.client_authentication,
                 "client_id_metadata_document_supported": True,
@@ -139,8 +168,13 @@ class AuthServer:
     async def _token(self, request: Request) -> Response:
         async with request.form() as form:
             sent = {name: str(value) for name, value in form.items()}
-        if sent.get("grant_type") != "authorization_code":
-            return _refuse("unsupported_grant_type", "Only authorization_code is supported")
+        if sent.get("grant_type") == "authorization_code":
+            return self._redeem_code(sent)
+        if sent.get("grant_type") == "refresh_token":
+            return self._refresh(sent)
+        return _refuse("unsupported_grant_type", f"Use one of: {', '.join(self.grants)}")
+
+    def _redeem_code(self, sent: Mapping[str, str]) -> Response:
         # Any attempt spends the code, so a thief gets one guess at the verifier.
         asked, deadline = self._codes.pop(sent.get("code", ""), (None, 0.0))
         if asked is None or time.monotonic() > deadline:
@@ -150,16 +184,39 @@ class AuthServer:
         for name in ("client_id", "redirect_uri", "resource"):
             if sent.get(name) != asked[name]:
                 return _refuse("invalid_grant", f"The code was issued for another {name}")
-        scope = asked.get("scope", "")
-        return JSONResponse(
-            {
-                "access_token": self.mint(self._user, asked["resource"], scope),
-                "token_type": "Bearer",
-                "expires_in": TOKEN_LIFETIME,
-                "scope": scope,
-            },
-            headers={"Cache-Control": "no-store"},
-        )
+        approval = _Approval(asked["resource"], asked.get("scope", ""))
+        return self._tokens_for(approval, approval.scope)
+
+    def _refresh(self, sent: Mapping[str, str]) -> Response:
+        approval = self._approvals.get(sent.get("refresh_token", ""))
+        if approval is None or approval.refresh_token is None:
+            return _refuse("invalid_grant", "The refresh token is unknown or revoked")
+        if sent.get("client_id") != CLIENT["client_id"]:
+            return _refuse("invalid_grant", "The refresh token was issued for another client_id")
+        if sent["refresh_token"] != approval.refresh_token:
+            # Two parties have held it, and nothing says which of them is the thief.
+            approval.refresh_token = None
+            return _refuse("invalid_grant", "The refresh token was used before. Sign in again")
+        if sent.get("resource") != approval.resource:
+            return _refuse("invalid_target", "The refresh token was issued for another resource")
+        scope = sent.get("scope") or approval.scope
+        if not set(scope.split()) <= set(approval.scope.split()):
+            return _refuse("invalid_scope", f"The person approved only: {approval.scope}")
+        return self._tokens_for(approval, scope)
+
+    def _tokens_for(self, approval: _Approval, scope: str) -> Response:
+        lifetime = self.token_lifetime
+        body = {
+            "access_token": self.mint(self._user, approval.resource, scope, lifetime=lifetime),
+            "token_type": "Bearer",
+            "expires_in": lifetime,
+            "scope": scope,
+        }
+        if OFFLINE_ACCESS in approval.scope.split():
+            approval.refresh_token = secrets.token_urlsafe()
+            self._approvals[approval.refresh_token] = approval
+            body["refresh_token"] = approval.refresh_token
+        return JSONResponse(body, headers={"Cache-Control": "no-store"})
 
 
 @asynccontextmanager

@@ -128,3 +128,10 @@ async def test_there_is_no_other_grant(http):
     async with auth_server(approve) as idp:
         refusal = await redeem(http, idp, "", grant_type="client_credentials")
     assert refusal["error"] == "unsupported_grant_type"
+
+
+@pytest.mark.parametrize("scope", ["reviews:read", "reviews:read offline_access"])
+async def test_a_refresh_token_comes_only_with_offline_access(http, scope):
+    async with auth_server(approve) as idp:
+        tokens = await redeem(http, idp, (await authorize(http, idp, scope=scope))["code"])
+    assert ("refresh_token" in tokens) == ("offline_access" in scope)

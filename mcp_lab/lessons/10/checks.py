@@ -6,6 +6,7 @@ from functools import partial
 from random import Random
 from typing import Any
 
+import httpx2
 import jwt
 from cryptography.hazmat.primitives.asymmetric import ec
 from mcp import Client
@@ -14,9 +15,12 @@ from mcp.server.auth.middleware.auth_context import auth_context_var, get_access
 from mcp.server.auth.middleware.bearer_auth import AuthenticatedUser
 from mcp.server.auth.provider import AccessToken
 from mcp.server.mcpserver.exceptions import ToolError
+from mcp.server.transport_security import TransportSecurityMiddleware, TransportSecuritySettings
 from mcp.types import Icon, ListToolsResult, PaginatedRequestParams, Tool, ToolAnnotations
+from starlette.datastructures import Headers
+from starlette.requests import Request
 
-from mcp_lab.practice.exercises.cases import case, expect, require, require_honest
+from mcp_lab.practice.exercises.cases import case, expect, require, require_honest, require_returned
 from mcp_lab.practice.exercises.comparing import compare, solution
 from mcp_lab.practice.exercises.crashes import Crashes
 from mcp_lab.wire import Wire
@@ -24,6 +28,19 @@ from mcp_lab.wire import Wire
 ISSUER, AUDIENCE = "https://login.example", "https://kennel.example/mcp"
 REFUSED = "a ToolError"
 Reviews = dict[int, dict[str, str]]
+
+
+async def check_a(seconds_left: Callable[..., Any]) -> None:
+    key = ec.generate_private_key(ec.SECP256R1())
+    for issued, expires, now, left in [
+        (1000, 1900, 1200, 700),
+        (5000, 5060, 5059, 1),
+        (5000, 5060, 5060, 0),
+        (7000, 7600, 9000, 0),
+    ]:
+        with case(f"a token with `iat` {issued} and `exp` {expires}, when `now` is {now}"):
+            claims = {"iss": ISSUER, "sub": "carol", "aud": AUDIENCE, "iat": issued, "exp": expires}
+            expect(seconds_left(jwt.encode(claims, key, "ES256"), now), left, "the seconds left")
 
 
 def _token(signer: Any, algorithm: str = "ES256", **changes: Any) -> str:
@@ -132,7 +149,15 @@ async def check_2(search_reviews: Callable[..., Any]) -> None:
         ("the request has no token, and nothing matches", None, "", "biscuit", REFUSED),
     ]:
         with case(description):
-            expect(_search(search_reviews, user, scope, reviews, word), expected)
+            found = _search(search_reviews, user, scope, reviews, word)
+            token = f"`subject={user!r}`, `client_id='host'` and `scopes={scope.split()}`"
+            given = f"a token with {token}" if user else "`None`"
+            require_honest(found)
+            require(
+                found == expected,
+                f"Expected {expected!r}, but got {found!r}. `get_access_token()` gave {given}."
+                f" The reviews were `{reviews}`.",
+            )
     reference = solution("10.2", get_access_token=get_access_token, ToolError=ToolError)
     await compare(
         partial(_search, search_reviews),
@@ -140,6 +165,75 @@ async def check_2(search_reviews: Callable[..., Any]) -> None:
         _searches,
         show="caller={!r}, scopes={!r}, reviews={!r}, word={!r}".format,
     )
+
+
+async def _admits(settings: TransportSecuritySettings, host: str, origin: str) -> bool:
+    headers = Headers({"host": host, "origin": origin})
+    request = Request({"type": "http", "headers": headers.raw})
+    return await TransportSecurityMiddleware(settings).validate_request(request) is None
+
+
+async def check_b(settings_for: Callable[..., Any]) -> None:
+    for host, origin in [
+        ("kennel.example", "https://board.example"),
+        ("vet.example:8443", "http://localhost:5173"),
+    ]:
+        server_url, page_url = f"https://{host}/mcp", f"{origin}/reviews/open"
+        with case(f"Puppy is at {server_url}, and the page at {page_url}"):
+            settings = settings_for(server_url, page_url)
+            require_returned(settings, TransportSecuritySettings, "a `TransportSecuritySettings`")
+            require(
+                settings.enable_dns_rebinding_protection,
+                "These settings switch both checks off, so any page gets in.",
+            )
+            require(
+                await _admits(settings, host, origin),
+                f"The page is refused. It sends `Host: {host}` and `Origin: {origin}`, and you"
+                f" allow {settings.allowed_hosts} and {settings.allowed_origins}.",
+            )
+            expect(set(settings.allowed_hosts), {host}, "the allowed hosts")
+            expect(set(settings.allowed_origins), {origin}, "the allowed origins")
+
+
+async def check_c(next_refresh_token: Callable[..., Any]) -> None:
+    issued = {"access_token": "an-access-token", "token_type": "Bearer"}
+    for current, new in [("first", "second"), ("third", "fourth")]:
+        for description, response, wanted, why in [
+            (
+                "a 200 with a new refresh token",
+                httpx2.Response(200, json={**issued, "refresh_token": new}),
+                new,
+                "The old one is spent, and sending it again would look like a theft.",
+            ),
+            (
+                "a 200 with no refresh token",
+                httpx2.Response(200, json=issued),
+                current,
+                "This server does not rotate, so the old one still works.",
+            ),
+            (
+                "a 400 with `invalid_grant`",
+                httpx2.Response(400, json={"error": "invalid_grant"}),
+                None,
+                "That token will never work again.",
+            ),
+            (
+                "a 400 with `invalid_scope`",
+                httpx2.Response(400, json={"error": "invalid_scope"}),
+                current,
+                "The request was wrong, and the token is still good.",
+            ),
+            (
+                "a 503 whose body is not JSON",
+                httpx2.Response(503, text="Back soon"),
+                current,
+                "An outage should not sign the person out.",
+            ),
+        ]:
+            with case(f"`current` is {current!r}, and the answer is {description}"):
+                kept = next_refresh_token(current, response)
+                require_honest(kept)
+                require(kept == wanted, f"Expected {wanted!r}, but got {kept!r}. {why}")
 
 
 def _tool(name: str = "lint", about_path: str = "A file.", **changes: Any) -> Tool:

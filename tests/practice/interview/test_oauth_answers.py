@@ -1,4 +1,4 @@
-"""The answers about a client's OAuth flow, observed on the SDK's client. No socket is opened."""
+"""The answers about a client's OAuth flow, observed on the SDK's client."""
 
 import json
 from contextlib import suppress
@@ -8,7 +8,9 @@ import httpx2
 import pytest
 from mcp.client.oauth import AuthorizationFailedError, InMemoryOAuthStore, OAuthApp
 
-from tests.practice.interview.proofs import ISSUER, URL, only, proof
+from mcp_lab.security import protected_puppy
+from tests.practice.interview.proofs import ISSUER, URL, initialize, only, proof
+from tests.security.signing_in import Device, agree
 
 pytestmark = pytest.mark.anyio
 
@@ -116,3 +118,54 @@ async def test_native_application():
     world = World()
     await world.call()
     return f"`application_type`, set to `{world.registered[ISSUER]['application_type']}`"
+
+
+@proof
+async def test_expired_access_token():
+    async with protected_puppy(agree) as (idp, url):
+        device = Device(url)
+        idp.token_lifetime = 0
+        secret = (await device.sign_in()).refresh_token
+        idp.token_lifetime = 300
+        async with device.http() as http:
+            assert (await http.post(url, json=initialize(), auth=device.auth)).status_code == 200
+    places = {f"{idp.issuer}/token": "token endpoint", url: "MCP server"}
+    [carrier] = [
+        each for each in device.sent if secret in f"{each.url} {each.headers.raw} {each.content}"
+    ]
+    return places[str(carrier.url)]
+
+
+@proof
+async def test_refresh_token_used_twice():
+    async with protected_puppy(agree) as (_, url):
+        device = Device(url)
+        tokens = await device.sign_in()
+        replacement = (await device.redeem(tokens))["refresh_token"]
+        reused = await device.redeem(tokens)
+        replaced = await device.redeem(tokens, refresh_token=replacement)
+    first = "Refuse it" if "error" in reused else "Accept it"
+    return f"{first}, and {'revoke' if 'error' in replaced else 'leave'} its replacement"
+
+
+@proof
+async def test_access_after_revocation():
+    async with protected_puppy(agree) as (idp, url):
+        device = Device(url)
+        tokens = await device.sign_in()
+        loot = await device.redeem(tokens)
+        await device.redeem(tokens)
+        assert "error" in await device.redeem(tokens, refresh_token=loot["refresh_token"])
+
+        async def is_refused(token):
+            async with device.http() as http:
+                headers = {"Authorization": f"Bearer {token}"}
+                return (await http.post(url, json=initialize(), headers=headers)).status_code == 401
+
+        stale = idp.mint("alice", url, loot["scope"], lifetime=-1)
+        return only(
+            {
+                "next request": await is_refused(loot["access_token"]),
+                "expires": await is_refused(stale),
+            }
+        )
