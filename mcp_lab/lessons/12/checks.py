@@ -3,20 +3,23 @@
 import secrets
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from itertools import pairwise
+from itertools import cycle, pairwise
 from typing import Any
 
 import anyio
 from anyio.lowlevel import checkpoint
-from mcp import Client
+from mcp import Client, MCPError
+from mcp.client.subscriptions import SubscriptionLost
 from mcp.server import MCPServer
 from mcp.server.caching import CacheHint
 from mcp.server.request_state import InvalidRequestState, RequestStateSecurity
 from mcp.server.subscriptions import InMemorySubscriptionBus, ResourceUpdated
+from mcp.types import INTERNAL_ERROR
 from starlette.datastructures import Headers
 from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from mcp_lab.notebook.errors import causes, headline
 from mcp_lab.practice.exercises.cases import Failed, case, expect, require, require_honest
 from mcp_lab.scaling.balancer import balance
 from mcp_lab.serving import serve
@@ -26,6 +29,39 @@ LISTEN, READ = "subscriptions/listen", "resources/read"
 TICK = 0.01
 BUSY_TICKS, BACK_OFF_TICKS = 150, 1200
 """How long a dashboard may stay silent after a request that worked, and after a setback."""
+HASTY_ATTEMPTS, HASTY_SECONDS = 50, 0.2
+"""So many attempts in so short a time have no pause between them."""
+
+
+async def check_a(pool_for: Callable[..., Any]) -> None:
+    for sent, pool in [
+        ({"Mcp-Method": "tools/call", "Mcp-Name": "review_diff"}, "slow"),
+        ({"Mcp-Method": "tools/call", "Mcp-Name": "count_lines"}, "fast"),
+        ({"Mcp-Method": "tools/call", "Mcp-Name": "review_diff_status"}, "fast"),
+        ({"Mcp-Method": "prompts/get", "Mcp-Name": "review_diff"}, "fast"),
+        ({"Mcp-Method": "tools/list"}, "fast"),
+        ({}, "fast"),
+    ]:
+        with case(f"the headers are `{sent}`"):
+            expect(pool_for(Headers(sent)), pool, "the pool")
+
+
+async def check_b(replica_for: Callable[..., Any]) -> None:
+    homes = {"s-17": "C", "s-42": "A"}
+    for session, order, replica, next_turn in [
+        (None, "ABC", "A", "B"),
+        ("s-17", "ABC", "C", "A"),
+        ("s-42", "BCA", "A", "B"),
+        ("s-99", "BCA", "B", "C"),
+    ]:
+        sent = {"Mcp-Session-Id": session} if session else {}
+        turns = cycle(order)
+        with case(f"the headers are `{sent}`, `homes` is `{homes}`, and it is {order[0]}'s turn"):
+            expect(replica_for(Headers(sent), dict(homes), turns), replica, "the replica")
+            require(
+                next(turns) == next_turn,
+                "A request of a known session must take no turn, and any other exactly one.",
+            )
 
 
 async def check_1(rotation: Callable[..., Any]) -> None:
@@ -132,7 +168,13 @@ class _Review:
     @asynccontextmanager
     async def watched(self, keep_up: Callable[..., Any], client: Client) -> AsyncIterator[None]:
         async def dashboard() -> None:
-            await keep_up(client, self.uri, self.shown.append)
+            try:
+                await keep_up(client, self.uri, self.shown.append)
+            except* MCPError as errors:
+                raise Failed(
+                    f"It raised {headline(causes(errors)[0])}. A request that is refused, as with"
+                    " a 503, raises `MCPError`, and never the HTTP library's own exception."
+                ) from None
             raise Failed("It returned. A dashboard goes on forever.")
 
         async with anyio.create_task_group() as tasks:
@@ -169,6 +211,46 @@ async def check_2(keep_up: Callable[..., Any]) -> None:
                 await review.is_shown(' Read on each new stream, with `cache_mode="refresh"`.')
                 await review.change("ship it")
                 await review.is_shown()
+
+    for description, error in [
+        ("every `listen` is refused", MCPError(INTERNAL_ERROR, "Service Unavailable")),
+        ("every stream is lost at once", SubscriptionLost("The replica stopped")),
+    ]:
+        with case(description):
+            require(
+                await _attempts_to_listen(keep_up, error) < HASTY_ATTEMPTS,
+                "It tries again with no pause. Every dashboard would hammer a replica that is"
+                " trying to start.",
+            )
+
+
+async def _attempts_to_listen(keep_up: Callable[..., Any], error: Exception) -> int:
+    """How often it listens in `HASTY_SECONDS`, when each attempt fails without any delay."""
+    review, scope, attempts = _Review("review://43"), anyio.CancelScope(), 0
+
+    class FailingStream:
+        async def __aenter__(self) -> None:
+            nonlocal attempts
+            attempts += 1
+            if attempts == 1:
+                scope.deadline = anyio.current_time() + HASTY_SECONDS
+            if attempts == HASTY_ATTEMPTS:
+                scope.cancel()
+            await checkpoint()
+            raise error
+
+        async def __aexit__(self, *_: object) -> None:
+            pass
+
+    class UnluckyClient(Client):
+        def listen(self, *_: Any, **__: Any) -> Any:
+            return FailingStream()
+
+    async with UnluckyClient(review.replica()) as client:
+        with scope:
+            await keep_up(client, review.uri, review.shown.append)
+            raise Failed("It returned. A dashboard goes on forever.")
+    return attempts
 
 
 class _Store:
