@@ -37,7 +37,7 @@ async def test_the_recording_is_what_the_old_sdk_does(part, tmp_path):
 async def test_with_every_solution_a_host_cannot_tell(part):
     server, source = old_puppy(), rewritten("14", "puppy_server.py")
     for exercise in all_exercises():
-        if exercise.lesson == "14":
+        if exercise.lesson == "14" and exercise.project:
             source = projects.with_answer(source, exercise.solution)
     server.write_text(source, encoding="utf-8")
     command = StdioServerParameters(command=sys.executable, args=[str(server), part])

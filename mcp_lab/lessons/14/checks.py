@@ -1,8 +1,9 @@
-"""Checks for lesson 14. Each starts the learner's file as a host would, and never imports it."""
+"""Checks for lesson 14. An exercise's starts the learner's file as a host would."""
 
+import logging
 import re
 import sys
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import Any
 from mcp import Client, MCPError, StdioServerParameters, types
 from mcp.client import InputRequiredRoundsExceededError
 from mcp.client.subscriptions import ResourceUpdated
+from mcp.server import MCPServer
 from mcp.shared.exceptions import ConnectionClosedError
 
 from mcp_lab.notebook.errors import causes
@@ -20,6 +22,7 @@ from mcp_lab.practice.exercises.cases import (
     case,
     expect,
     require,
+    require_returned,
     text_of,
     within,
 )
@@ -104,13 +107,67 @@ def command(file: Path, part: str) -> StdioServerParameters:
     )
 
 
+@contextmanager
+def _only_messages_on_stdout() -> Iterator[None]:
+    """Give one plain reason, where the SDK would log a traceback for each stray line."""
+    strays: list[logging.LogRecord] = []
+
+    def is_about_something_else(record: logging.LogRecord) -> bool:
+        if "Failed to parse" in record.getMessage():
+            strays.append(record)
+        return record not in strays
+
+    logger = logging.getLogger("mcp.client.stdio")
+    logger.addFilter(is_about_something_else)
+    try:
+        yield
+    finally:
+        logger.removeFilter(is_about_something_else)
+    require(
+        not strays,
+        "Your server wrote a line to stdout that is not a message, and a host may hang up on that."
+        " Give each `print` the argument `file=sys.stderr`.",
+    )
+
+
 @asynccontextmanager
 async def _visit(file: Path, part: str, era: str, **host: Any) -> AsyncIterator[Visit]:
     visit = Visit(file, era)
     transport = visit.wire.to(command(file, part))
-    with visit.case(f"starting the {part}"):
+    with visit.case(f"starting the {part}"), _only_messages_on_stdout():
         async with Client(transport, mode=MODES[era], **host) as visit.client:
             yield visit
+
+
+async def check_a(answer: Callable[..., Any]) -> None:
+    for name, guidance in [("Kennel", "Knock first."), ("Groomer", "Wash before you trim.")]:
+        with case(f"a server named {name}", wire := Wire()):
+            server = answer(name, guidance)
+            require_returned(server, MCPServer, "the server")
+            async with Client(wire.to(server), mode="legacy"):
+                greeting = wire.one("initialize", kind="result").result
+            expect(greeting.get("instructions"), guidance, "the instructions that a host gets")
+            expect(greeting["serverInfo"]["name"], name, "its name")
+            expect(greeting["serverInfo"].get("title"), None, "its title")
+
+
+async def check_b(answer: Callable[..., Any]) -> None:
+    fields = {"dog": {"type": "string", "pattern": "^[a-z]+$"}, "miles": {"maximum": 20}}
+    schema = {"type": "object", "properties": fields, "required": ["dog"]}
+    with case("arguments that fit the schema"):
+        expect(answer({"dog": "rex", "miles": 20}, schema), None)
+    unfit: list[tuple[dict[str, Any], str]] = [
+        ({"dog": "rex", "miles": 21}, "21 is greater than the maximum of 20"),
+        ({"dog": "../rex"}, "'../rex' does not match"),
+        ({}, "'dog' is a required property"),
+    ]
+    for arguments, reason in unfit:
+        with case(f"`{arguments}`, which the schema forbids"):
+            result = answer(arguments, schema)
+            require_returned(result, types.CallToolResult, "a `CallToolResult`")
+            require(result.is_error, "Without `is_error=True`, the model takes it for a success.")
+            said = text_of(result)
+            require(reason in said, f"The model should read {reason!r}, but it reads {said!r}.")
 
 
 async def check_1(file: Path) -> None:
@@ -159,9 +216,14 @@ async def _list_and_clear(file: Path, era: str) -> None:
             asked.clear()
             reply = types.ElicitResult(action=action, content=content)
             with desk.case(f"the person {choice}"):
-                expect(
-                    await desk.call("clear_findings", path=path), "Kept." if left else "Deleted."
+                said = await desk.call("clear_findings", path=path)
+                require(
+                    asked,
+                    f"Your tool said {said!r}, and the person was never asked. `ctx.elicit` raises"
+                    " where there is no back-channel, so even if you catch that, nobody can say"
+                    " yes. Ask through a resolver.",
                 )
+                expect(said, "Kept." if left else "Deleted.")
                 expect(asked, [f"Delete the findings for {path}?"], "the questions")
                 expect(await desk.call("list_findings", path=path), left, "the findings")
                 other = await desk.call("list_findings", path="billing.py")

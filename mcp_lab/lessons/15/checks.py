@@ -35,7 +35,9 @@ async def check_a(answer: Callable[..., Any]) -> None:
         ("other settings that differ", {walks: {"miles": 2}}, {walks: {"miles": 9}}, {walks}),
     ]
     for description, one, other, shared in meetings:
-        sides = [{"tools": {}} | ({"extensions": each} if each else {}) for each in (one, other)]
+        sides: list[dict[str, Any]] = [
+            {"tools": {}} | ({"extensions": each} if each else {}) for each in (one, other)
+        ]
         for ours, theirs in (sides, sides[::-1]):
             with case(f"{description}: `{ours}` and `{theirs}`"):
                 got = answer(deepcopy(ours), deepcopy(theirs))

@@ -9,8 +9,10 @@ import pytest
 from mcp import Client, MCPError, types
 from mcp.server import MCPServer, Server
 from mcp.server.mcpserver import Context
+from mcp.server.mcpserver.exceptions import ResourceError, ToolError
 
 from mcp_lab.practice.interview.scenes import Confirm, answering, new_server, user_message
+from mcp_lab.serving import serve
 from mcp_lab.wire import Wire
 from tests.practice.interview.proofs import REPLY, call, only, proof, text
 
@@ -129,4 +131,22 @@ async def test_old_host_after_upgrade():
         era: text(await call(server, "delete", mode=mode, elicitation_callback=no)) == "deleted"
         for era, mode in (("handshake", "legacy"), ("stateless", "auto"))
     }
+    for option in ("stateless_http", "json_response"):
+        async with (
+            serve(server.streamable_http_app(**{option: True})) as url,
+            Client(f"{url}/mcp", mode="legacy", elicitation_callback=no) as client,
+        ):
+            assert text(await client.call_tool("delete")) == "deleted"
     return only(lost)
+
+
+@pytest.mark.parametrize("kind", [ToolError, ResourceError])
+async def test_the_exceptions_whose_text_reaches_the_model(kind):
+    server = new_server()
+
+    @server.tool()
+    def book() -> str:
+        raise kind("Use an ISO date.")
+
+    result = await call(server, "book")
+    assert result.is_error and "Use an ISO date." in text(result)
