@@ -77,6 +77,7 @@ def test_a_change_is_found_where_the_sheet_says(change):
         (types.HEADER_MISMATCH, "header does not match"),
         (types.MISSING_REQUIRED_CLIENT_CAPABILITY, "required capability"),
         (types.UNSUPPORTED_PROTOCOL_VERSION, "Unsupported revision"),
+        (types.URL_ELICITATION_REQUIRED, "URL elicitation is required"),
     ],
 )
 def test_an_error_code_is_the_sdks(code, meaning):
