@@ -180,13 +180,13 @@ def test_code_and_wire_text_are_the_same_in_every_edition(site):
 
 def test_the_switch_keeps_the_page_and_the_section(page, address):
     needs_chinese("05")
-    page.goto("notebooks/05_sampling.html#exercises")
+    page.goto("notebooks/05_sampling.html#recap")
     page.get_by_role("link", name="中文").click()
-    expect(page).to_have_url(f"{address}zh/notebooks/05_sampling.html#exercises")
-    assert "练习" in page.locator("#exercises > h2").inner_text()
+    expect(page).to_have_url(f"{address}zh/notebooks/05_sampling.html#recap")
+    assert "回顾" in page.locator("#recap > h2").inner_text()
     page.wait_for_load_state()
     page.get_by_role("link", name="English").click()
-    expect(page).to_have_url(f"{address}notebooks/05_sampling.html#exercises")
+    expect(page).to_have_url(f"{address}notebooks/05_sampling.html#recap")
 
 
 def test_a_class_can_vote_and_then_look(page):
