@@ -47,12 +47,11 @@ async def check_a(pool_for: Callable[..., Any]) -> None:
 
 
 async def check_b(replica_for: Callable[..., Any]) -> None:
-    homes = {"s-17": "C", "s-42": "A"}
-    for session, order, replica, next_turn in [
-        (None, "ABC", "A", "B"),
-        ("s-17", "ABC", "C", "A"),
-        ("s-42", "BCA", "A", "B"),
-        ("s-99", "BCA", "B", "C"),
+    for session, homes, order, replica, next_turn in [
+        (None, {"s-17": "C"}, "ABC", "A", "B"),
+        ("s-17", {"s-17": "C"}, "ABC", "C", "A"),
+        ("s-42", {"s-17": "C", "s-42": "A"}, "BCA", "A", "B"),
+        ("s-99", {"s-17": "C", "s-42": "A"}, "BCA", "B", "C"),
     ]:
         sent = {"Mcp-Session-Id": session} if session else {}
         turns = cycle(order)
