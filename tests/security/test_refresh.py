@@ -1,5 +1,7 @@
 """Refresh tokens at the teaching authorization server."""
 
+from functools import partial
+
 import anyio
 import pytest
 from mcp.client.oauth import InMemoryOAuthStore
@@ -62,14 +64,12 @@ async def test_reuse_of_any_ancestor_revokes_that_sign_in_and_no_other(puppy):
 
 
 async def test_two_hosts_that_share_a_store_refresh_once(puppy):
-    idp, url = puppy
+    _, url = puppy
     store = InMemoryOAuthStore()
     devices = [Device(url, store), Device(url, store)]
-    idp.token_lifetime = 0
-    await devices[0].sign_in()
-    idp.token_lifetime = 300
+    stale = (await devices[0].sign_in()).access_token
     async with anyio.create_task_group() as tasks:
         for device in devices:
-            tasks.start_soon(device.auth.get_access_token)
+            tasks.start_soon(partial(device.auth.get_access_token, rejected_token=stale))
     sent = devices[0].sent + devices[1].sent
     assert sum(b"grant_type=refresh_token" in request.content for request in sent) == 1
