@@ -156,6 +156,8 @@ async def check_b(answer: Callable[..., Any]) -> None:
     schema = {"type": "object", "properties": fields, "required": ["dog"]}
     with case("arguments that fit the schema"):
         expect(answer({"dog": "rex", "miles": 20}, schema), None)
+    with case("21 miles, under another schema that sets no limit"):
+        expect(answer({"miles": 21}, {"type": "object"}), None)
     unfit: list[tuple[dict[str, Any], str]] = [
         ({"dog": "rex", "miles": 21}, "21 is greater than the maximum of 20"),
         ({"dog": "../rex"}, "'../rex' does not match"),
