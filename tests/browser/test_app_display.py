@@ -9,7 +9,7 @@ from mcp_lab.lessons import find_lesson
 from scripts.harness.apps import HOST_CELL, app_frame, app_panel
 from scripts.harness.lab import BROWSERS, FINISHED, TIMEOUT_MS, running_lab
 from tests.browser.test_apps import PAGE, bark, start
-from tests.support import program
+from tests.support import ROOT, program
 
 # anywidget gives up on a model after two seconds.
 SLOW_START = """from mcp_lab.apps.frame import Sandbox
@@ -94,6 +94,16 @@ def test_the_question_is_in_view_without_scrolling(lab):
     expect(app.locator("output")).to_have_text("The person said no")
     assert window.bounding_box()["height"] == before["height"]
     lab.press("Close", app_panel(lab))
+
+
+def test_the_example_in_the_docs_shows_its_result(lab):
+    page = (ROOT / "docs/apps.md").read_text(encoding="utf-8")
+    example = page.split("```python\n")[1].split("```")[0]
+    lab.open_cells("docs-example.ipynb", example, "print('Live:', visit.live)")
+    lab.command("notebook:run-all-cells")
+    expect(app_frame(app_panel(lab)).locator("p")).to_have_text("No findings. Good dog.")
+    lab.press("Close", app_panel(lab))
+    expect(lab.page.get_by_text("Live: True")).to_be_visible()
 
 
 def assert_readable(panel, theme):

@@ -1,15 +1,17 @@
-"""Checks for lesson 16: a tool with a page, the host's gate, and a rule of the policy."""
+"""Checks for lesson 16: a tool with a page, who is offered it, the gate, and a policy's rule."""
 
 import inspect
 import re
 from collections.abc import Callable
+from copy import deepcopy
 from random import Random
 from typing import Any
 
 from mcp import Client, MCPError, types
 from mcp.client import advertise
-from mcp.server import MCPServer
+from mcp.server import MCPServer, Server
 from mcp.server.apps import APP_MIME_TYPE, EXTENSION_ID
+from mcp.server.caching import CacheHint
 
 from mcp_lab.practice.exercises.cases import (
     Failed,
@@ -82,11 +84,48 @@ async def _expect_tools(client: Client, html: str) -> None:
     expect(getattr(page, "text", None), html, "the page")
 
 
+VISIBILITIES = {
+    "walk": ["app", "model"],
+    "feed": ["app"],
+    "brush": None,
+    "shave": [],
+    "sell": ["model"],
+}
+PAGES = {"mimeTypes": [APP_MIME_TYPE]}
+DECLARATIONS: list[tuple[str, dict[str, Any], bool]] = [
+    ("a plain host", {}, False),
+    ("a host that shows apps", {EXTENSION_ID: PAGES}, True),
+    ("a host with only another extension", {"example.vet/charts": PAGES}, False),
+    ("a host that takes another type of page", {EXTENSION_ID: {"mimeTypes": ["text/html"]}}, False),
+    ("a host that takes two types", {EXTENSION_ID: {"mimeTypes": ["a/b", APP_MIME_TYPE]}}, True),
+    ("a host that names no type of page", {EXTENSION_ID: {}}, False),
+]
+
+
+async def check_a(answer: Callable[..., Any]) -> None:
+    tools = []
+    for name, visibility in VISIBILITIES.items():
+        meta = None if visibility is None else {"ui": {"visibility": visibility}}
+        tools.append(types.Tool(name=name, input_schema={"type": "object"}, _meta=meta))
+    for host, extensions, shows_apps in DECLARATIONS:
+        with case(f"{host}, `{extensions}`, and tools with the visibilities `{VISIBILITIES}`"):
+            offered = answer(deepcopy(tools), deepcopy(extensions))
+            require_returned(offered, list, "a list of tools")
+            whole = all(isinstance(tool, types.Tool) for tool in offered)
+            require(whole, "Each item should be a `Tool`.")
+            wanted = list(VISIBILITIES) if shows_apps else ["walk", "brush", "sell"]
+            expect([tool.name for tool in offered], wanted, "the tools on offer")
+    with case("a plain host, and a server whose only tool is `sell`, for the model"):
+        expect(answer(deepcopy(tools[-1:]), {}), tools[-1:])
+
+
 class _Kennel:
     """A server that notes its calls, and a person who answers as the case says."""
 
-    def __init__(self) -> None:
-        self.server: MCPServer[Any] = MCPServer("Kennel", log_level=None)
+    def __init__(self, ttl_ms: int = 0) -> None:
+        self.server: MCPServer[Any] = MCPServer(
+            "Kennel", log_level=None, cache_hints={"tools/list": CacheHint(ttl_ms)}
+        )
         self.ran: list[str] = []
         self.asked: list[str] = []
         self.says = True
@@ -166,6 +205,43 @@ async def check_2(answer: Callable[..., Any]) -> None:
     with case("a gate to another server, with a tool of the same name", wire := Wire()):
         async with Client(wire.to(other.server)) as client:
             await other.call(answer(client, other.ask), "walk", "Bo", asks=True, runs=True)
+    await _try_a_cached_list(answer)
+    await _try_a_second_page(answer)
+
+
+async def _try_a_cached_list(answer: Callable[..., Any]) -> None:
+    kennel, wire = _Kennel(ttl_ms=3_600_000), Wire()
+    kennel.offer("feed", None)
+    with case("a tool kept for the model since a list with a long `ttlMs` was cached", wire):
+        async with Client(wire.to(kennel.server)) as client:
+            gate = answer(client, kennel.ask)
+            await kennel.call(gate, "feed", "Bo", asks=True, runs=True)
+            kennel.server.remove_tool("feed")
+            kennel.offer("feed", {"ui": {"visibility": ["model"]}})
+            await kennel.call(gate, "feed", "Bo", asks=False, runs=False)
+
+
+async def _try_a_second_page(answer: Callable[..., Any]) -> None:
+    kennel, wire = _Kennel(), Wire()
+    kennel.offer("feed", None)
+    kennel.offer("walk", None)
+    first, second = await kennel.server.list_tools()
+
+    async def list_tools(
+        ctx: Any, params: types.PaginatedRequestParams | None
+    ) -> types.ListToolsResult:
+        if params and params.cursor == "more":
+            return types.ListToolsResult(tools=[second])
+        return types.ListToolsResult(tools=[first], next_cursor="more")
+
+    async def call_tool(ctx: Any, params: types.CallToolRequestParams) -> Any:
+        return await kennel.server.call_tool(params.name, params.arguments or {})
+
+    paged = Server("Kennel", on_list_tools=list_tools, on_call_tool=call_tool)
+    async with Client(wire.to(paged)) as client:
+        for name, page in [("feed", "first"), ("walk", "second")]:
+            with case(f"a tool on the {page} page of a list of two pages", wire):
+                await kennel.call(answer(client, kennel.ask), name, "Bo", asks=True, runs=True)
 
 
 SCHEMES = ["http://", "ws://", "", "https:", "https:/", "xhttps://", " https://", "* wss://"]

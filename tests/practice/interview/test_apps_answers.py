@@ -95,4 +95,4 @@ async def test_an_apps_handshake():
     await visit(wire := Wire())
     assert "server/discover" in wire.methods and "initialize" not in wire.methods
     assert wire.one("ui/initialize", kind="result").peer == "App"
-    return "Real"
+    return next(frame.method for frame in wire if frame.peer == "App")
