@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from math import isclose
 from random import Random
 from typing import Any
 from unittest.mock import patch
@@ -16,6 +17,42 @@ from mcp_lab.practice.exercises.comparing import compare, solution
 from mcp_lab.tracing import Spans, provider
 
 LIMIT = 40
+
+
+def _span(start: int, end: int, name: str = "span") -> ReadableSpan:
+    return ReadableSpan(name, start_time=start, end_time=end, resource=Resource.get_empty())
+
+
+async def check_a(seconds_by_name: Callable[..., Any]) -> None:
+    # Each bar is a name, and a start and an end in milliseconds.
+    cases: list[tuple[str, list[tuple[str, int, int]], dict[str, float]]] = [
+        ("one span of two seconds", [("lint", 1000, 3000)], {"lint": 2}),
+        ("one span of a quarter of a second", [("fetch", 500, 750)], {"fetch": 0.25}),
+        (
+            "`fetch` takes 0.5 s, `lint` 3 s, and `fetch` again 0.25 s",
+            [("fetch", 0, 500), ("lint", 500, 3500), ("fetch", 4000, 4250)],
+            {"fetch": 0.75, "lint": 3},
+        ),
+        (
+            "three `lint` spans of one second each, all at once",
+            [("lint", 2000, 3000)] * 3,
+            {"lint": 3},
+        ),
+        ("no spans", [], {}),
+    ]
+    for description, bars, wanted in cases:
+        with case(description):
+            spans = [_span(start * 10**6, end * 10**6, name) for name, start, end in bars]
+            totals = seconds_by_name(spans)
+            require_returned(totals, dict, "the totals, as a dict")
+            expect(sorted(totals), sorted(wanted), "the names")
+            for name, seconds in wanted.items():
+                total = totals[name]
+                require(total != seconds * 1e9, "That is in nanoseconds. Divide by `1e9`.")
+                require(
+                    isinstance(total, int | float) and isclose(total, seconds, rel_tol=1e-12),
+                    f"Expected `{name}` to add up to {seconds} seconds, but it was {total!r}.",
+                )
 
 
 def _revealed(
@@ -139,10 +176,6 @@ async def check_2(run_job: Callable[..., Any]) -> None:
             with case(f"meta is {unusable}{busy}"):
                 job = job_span(unusable, worker)
                 require(job.parent is None, "The job should begin a trace of its own.")
-
-
-def _span(start: int, end: int) -> ReadableSpan:
-    return ReadableSpan("span", start_time=start, end_time=end, resource=Resource.get_empty())
 
 
 def _family(random: Random, size: int) -> tuple[ReadableSpan, list[ReadableSpan]]:

@@ -1,0 +1,21 @@
+"""Reading a list that comes in pages."""
+
+import pytest
+from mcp import Client, types
+from mcp.server import Server
+
+from mcp_lab.host.listing import all_tools
+
+pytestmark = pytest.mark.anyio
+
+
+async def test_all_tools_reads_past_an_empty_cursor_and_an_empty_page():
+    pages = {None: (["a"], ""), "": ([], "last"), "last": (["b", "c"], None)}
+
+    async def list_tools(context, params):
+        names, cursor = pages[params.cursor]
+        tools = [types.Tool(name=name, input_schema={"type": "object"}) for name in names]
+        return types.ListToolsResult(tools=tools, next_cursor=cursor)
+
+    async with Client(Server("paged", on_list_tools=list_tools)) as client:
+        assert [tool.name for tool in await all_tools(client)] == ["a", "b", "c"]
