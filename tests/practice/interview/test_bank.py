@@ -19,7 +19,7 @@ SOURCES = (
     r"https://modelcontextprotocol\.io/specification/(2025-11-25|2026-07-28)/[a-z/-]+",
     r"https://modelcontextprotocol\.io/seps/\d+-[A-Za-z0-9-]+",
     r"https://modelcontextprotocol\.io/(docs|extensions|registry|community)/[a-z0-9_/-]+",
-    r"https://github\.com/modelcontextprotocol/ext-[a-z]+/blob/main/specification/[\w/-]+\.mdx",
+    r"https://github\.com/modelcontextprotocol/ext-[a-z]+/blob/(main|[0-9a-f]{40})/specification/[\w/-]+\.mdx",
 )
 
 
