@@ -1,10 +1,10 @@
-"""MCP Inspector, started by the very command lines that lesson 07 prints."""
+"""MCP Inspector, started by the very command lines in docs/puppy.md."""
 
 import contextlib
-import io
 import json
 import os
 import re
+import shlex
 import socket
 import subprocess
 import sys
@@ -22,16 +22,13 @@ HERE = Path(__file__).parent
 PATIENCE = 120
 
 
-def printed(wanted):
-    """Run the lesson's cells that print commands, and give the one line that `wanted` accepts."""
-    lesson = json.loads((ROOT / "notebooks" / "07_review_puppy.ipynb").read_text(encoding="utf-8"))
-    sources = ("".join(cell["source"]) for cell in lesson["cells"] if cell["cell_type"] == "code")
-    with contextlib.redirect_stdout(io.StringIO()) as output:
-        exec("\n".join(source for source in sources if "*inspector" in source), {"sys": sys})
-    lines = output.getvalue().splitlines()
-    assert len(lines) == 3, "Each command that the lesson prints needs a test here"
+def documented(wanted):
+    """The one command that `wanted` accepts, with this Python in it."""
+    page = (ROOT / "docs" / "puppy.md").read_text(encoding="utf-8")
+    lines = [line for line in page.splitlines() if line.startswith("npx ")]
+    assert len(lines) == 3, "Each command on that page needs a test here"
     (line,) = filter(wanted, lines)
-    return line
+    return line.replace(" python ", f" {shlex.quote(sys.executable)} ")
 
 
 @pytest.fixture
@@ -54,13 +51,13 @@ def terminal(tmp_path):
 
 
 def test_listing_the_tools(terminal):
-    command = printed(lambda line: "tools/list" in line)
+    command = documented(lambda line: "tools/list" in line)
     output = subprocess.check_output(command, timeout=PATIENCE, **terminal)
     assert [tool["name"] for tool in json.loads(output)["tools"]] == ["review_diff", "review_file"]
 
 
 def test_calling_a_tool(terminal):
-    command = printed(lambda line: "tools/call" in line)
+    command = documented(lambda line: "tools/call" in line)
     output = subprocess.check_output(command, timeout=PATIENCE, **terminal)
     assert "eval() runs its input" in json.loads(output)["content"][0]["text"]
 
@@ -75,7 +72,7 @@ def end(process):
 def web_page(terminal):
     with socket.create_server(("127.0.0.1", 0)) as free:
         terminal["env"]["CLIENT_PORT"] = str(free.getsockname()[1])
-    command = printed(lambda line: "--cli" not in line)
+    command = documented(lambda line: "--cli" not in line)
     with psutil.Popen(command, stdout=subprocess.PIPE, **terminal) as inspector:
         timer = threading.Timer(PATIENCE, end, [inspector])
         timer.start()

@@ -1,11 +1,11 @@
-"""A learner's Review Puppy, served in this process: a start of Python for each mutant takes long."""
+"""A learner's Review Puppy, served in this process: to start Python for each mutant is slow."""
 
 import io
 import logging
 import os
 import runpy
 import sys
-from contextlib import asynccontextmanager
+from contextlib import ExitStack, asynccontextmanager
 from unittest.mock import patch
 
 from mcp.server import MCPServer
@@ -23,11 +23,13 @@ def serve_in_process(monkeypatch):
         started, root = [], logging.getLogger()
         stderr.truncate(stderr.seek(0))
         with (
+            ExitStack() as restore,
             patch.dict(os.environ, env),
             patch.object(sys, "argv", [str(file), *arguments]),
             patch.object(root, "handlers", [logging.StreamHandler(stderr)]),
             patch.object(MCPServer, "run", lambda server: started.append(server)),
         ):
+            restore.callback(root.setLevel, root.level)
             root.setLevel(logging.INFO)
             runpy.run_path(str(file), run_name="__main__")
             async with framed_pair(started[0]) as streams:

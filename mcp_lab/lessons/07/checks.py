@@ -28,7 +28,7 @@ from mcp_lab.practice.exercises.cases import (
 )
 from mcp_lab.practice.exercises.comparing import compare, solution
 from mcp_lab.practice.exercises.puppy_host import FILES as SHARED_FILES
-from mcp_lab.practice.exercises.puppy_host import PuppyHost, meet
+from mcp_lab.practice.exercises.puppy_host import SECOND, PuppyHost, meet
 from mcp_lab.puppy import portable
 from mcp_lab.wire import Wire
 
@@ -150,6 +150,10 @@ async def _reviews_files(host: PuppyHost) -> None:
                 f"No log line that names `{rel_path}` reached the host. Send one with `ctx.info`.",
             )
     await puppy_cases.guard_holds(host, "review_file")
+    host.roots = (SECOND,)
+    with host.case("the host stops sharing its first root"):
+        code = SHARED_FILES[f"{SECOND}/leash.py"]
+        await _review_by_sampling(host, "review_file", {"rel_path": "leash.py"}, code, False)
 
 
 async def _review_by_sampling(

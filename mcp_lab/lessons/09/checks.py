@@ -26,6 +26,7 @@ from mcp_lab.practice.exercises.cases import (
 )
 from mcp_lab.practice.exercises.puppy_host import FILES, FIRST, MODEL, PuppyHost, meet
 from mcp_lab.practice.interview.scenes import answering
+from mcp_lab.serving import serve
 from mcp_lab.wire import Wire
 
 REFUSED = "a ToolError"
@@ -45,6 +46,11 @@ async def _calls_the_provider(host: PuppyHost) -> None:
         with host.case(f"reviewing {what} (`{rel_path}`)"):
             arguments = await puppy_cases.naming(host, "review_file", folder, rel_path)
             await _review(host, "review_file", arguments, FILES[f"{folder}/{rel_path}"])
+            logs = [frame.text for frame in host.wire.where("notifications/message")]
+            require(
+                any(rel_path in line for line in [*logs, host.wire.stderr]),
+                f"No line on stderr names `{rel_path}`, and the host was sent no such log line.",
+            )
     await puppy_cases.guard_holds(host, "review_file")
 
 
@@ -67,6 +73,7 @@ async def _review(
     is_synchronous = request.headers.get("x-stainless-async") == "false"
     require(not is_synchronous, "That is the synchronous client. Use `AsyncAnthropic`.")
     expect(request.body["model"], MODEL, "the model, which `PUPPY_MODEL` names,")
+    expect(request.body["messages"][0].get("role"), "user", "the first message's role")
     require(request.body.get("system"), "The system prompt was lost in the move.")
     require("squirrel" not in review, "The review holds the model's thinking.")
     for half in halves:
@@ -103,9 +110,6 @@ async def _is_migrated(host: PuppyHost) -> None:
     await _is_told_its_folders(host)
     with host.case("searching every frame"):
         _require_gone(host, *DEPRECATED)
-    with host.case("reading stderr"):
-        for _, _, rel_path in puppy_cases.READABLE:
-            require(rel_path in host.wire.stderr, f"No line on stderr names `{rel_path}`.")
 
 
 def _require_gone(host: PuppyHost, *methods: str) -> None:
@@ -287,6 +291,16 @@ async def check_3(build_cleaner: Callable[..., Any]) -> None:
                 expect(said, f"The provider's words, in {era}")
                 expect(len(bought), 1, "the number of calls to `provider`")
                 require("fixd teh bowl" in bought[0], "`provider` was not shown the message.")
+
+    wire = Wire()
+    with case("a server that cannot tell what the host offers", wire):
+        bought.clear()
+        # With no session, nothing remembers the capabilities that the handshake declared.
+        app = new_cleaner("the dark").streamable_http_app(stateless_http=True)
+        async with serve(app) as url, Client(wire.to(f"{url}/mcp"), mode="legacy") as client:
+            result = await client.call_tool("clean_up", {"text": "sit"})
+        require(bought, "`ctx.client_capabilities` was `None` here. Take that as no sampling.")
+        expect(text_of(result), "The provider's words, in the dark")
 
 
 @contextmanager

@@ -39,6 +39,7 @@ class PuppyHost(from_outside.Visit):
     top: Path = field(init=False)
     """The temporary folder that holds `FILES`."""
     provider: LoopbackModel = field(init=False)
+    roots: tuple[str, ...] = (FIRST, SECOND)
     sampled: list[types.CreateMessageRequestParams] = field(default_factory=list)
     questions: list[types.ElicitRequestFormParams] = field(default_factory=list)
     model_says: tuple[str, str, str] = ("beagle-1", "Good dog.", "endTurn")
@@ -60,7 +61,7 @@ class PuppyHost(from_outside.Visit):
         return {path: path.read_bytes() for path in self.top.rglob("*") if path.is_file()}
 
     async def list_roots(self, context: Any) -> types.ListRootsResult:
-        roots = [{"uri": (self.top / name).as_uri()} for name in (FIRST, SECOND)]
+        roots = [{"uri": (self.top / name).as_uri()} for name in self.roots]
         return types.ListRootsResult.model_validate({"roots": roots})
 
     async def sample(
