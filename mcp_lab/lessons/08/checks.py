@@ -180,7 +180,8 @@ async def check_2(run_job: Callable[..., Any]) -> None:
 
 def _family(random: Random, size: int) -> tuple[ReadableSpan, list[ReadableSpan]]:
     start = random.randint(20, 30)
-    children = [_span(*sorted(random.choices(range(10, 70), k=2))) for _ in range(size)]
+    ends = [random.choices(range(10, 70), k=2) for _ in range(size)]
+    children = [_span(min(pair), max(pair)) for pair in ends]
     return _span(start, start + random.randint(0, 30)), children
 
 
