@@ -23,7 +23,7 @@ from mcp_lab.course.editions import (
     source,
 )
 from mcp_lab.course.matching import ALIKE, match_cells, match_editions, unmoved_cells
-from mcp_lab.course.needs import keep_running
+from mcp_lab.course.needs import allowed_to_fail, keep_running
 from mcp_lab.course.placing import TOP, Places
 from mcp_lab.course.remarks import HEADING, remark_in
 
@@ -48,6 +48,10 @@ class _Group:
     index: int
     cell: Cell
     split_off: list[Cell] = field(default_factory=list)
+
+    def outdated(self) -> list[Cell]:
+        """Its cells, once the lesson no longer runs our version of them."""
+        return [allowed_to_fail(cell) for cell in [self.cell, *self.split_off]]
 
     @property
     def text(self) -> str:
@@ -259,7 +263,7 @@ class _CellMerger:
         if _has_heading(group.cell):
             return [self._folded(group)]
         note = notes.note("gone", old.english_digest, self.language)
-        return [group.cell, *group.split_off, note]
+        return [*group.outdated(), note]
 
     def _updated(self, group: _Group, place: int) -> list[Cell]:
         """What becomes of a cell that both the learner's notebook and the new edition have."""
@@ -271,7 +275,7 @@ class _CellMerger:
             self.conflicts += 1
             if _has_heading(theirs):
                 return [fresh, self._folded(group)]
-            return [theirs, *group.split_off, self._note("both", place), fresh]
+            return [*group.outdated(), self._note("both", place), fresh]
 
         cells = []
         if self._had_note("both", place):

@@ -16,9 +16,6 @@ from types import CodeType
 from mcp_lab.course import notes
 from mcp_lab.course.editions import Cell, Edition, digest, source
 
-MAY_FAIL = "raises-exception"
-"""The tag with which Run All carries on after a cell's error."""
-
 
 @dataclass
 class _Code:
@@ -93,7 +90,7 @@ class _Lesson:
             return [raw | {"cell_type": "raw"}, notes.set_aside(remarks, self.language)]
 
         if missing or self._reads_something_else(code, had):
-            cell = _tagged(cell, MAY_FAIL)
+            cell = allowed_to_fail(cell)
         mended = [cell]
         if copies:
             texts = dict.fromkeys(statement.text for statement in copies.values())
@@ -149,7 +146,10 @@ class _Lesson:
             return []
         changed = set()
         for name, statement in self.code[index].sets.items():
-            if name in self.scope and self.scope[name].text != statement.text:
+            if name not in self.scope:
+                continue
+            # The same `server = MCPServer()` again still loses the first one's tools.
+            if not statement.is_definition or self.scope[name].text != statement.text:
                 changed.add(name)
         taken = set()
         for later in range(index + 1, len(self.cells)):
@@ -160,10 +160,13 @@ class _Lesson:
         return sorted(taken)
 
 
-def _tagged(cell: Cell, tag: str) -> Cell:
+def allowed_to_fail(cell: Cell) -> Cell:
+    """A code cell with the tag by which Run All carries on after its error."""
     metadata = cell.get("metadata", {})
     tags = metadata.get("tags", [])
-    return cell if tag in tags else cell | {"metadata": metadata | {"tags": [*tags, tag]}}
+    if cell["cell_type"] != "code" or "raises-exception" in tags:
+        return cell
+    return cell | {"metadata": metadata | {"tags": [*tags, "raises-exception"]}}
 
 
 def _read_cell(cell: Cell) -> _Code:
@@ -171,6 +174,8 @@ def _read_cell(cell: Cell) -> _Code:
     if cell["cell_type"] != "code":
         return _Code()
     whole = _Code(source(cell))
+    if re.match(r"\s*%%(?!time\b|capture\b)", whole.text):  # such as %%writefile
+        return whole
     without_magics = re.sub(r"(?m)^[%!].*", "", whole.text)
     try:
         with warnings.catch_warnings(action="ignore"):

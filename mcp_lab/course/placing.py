@@ -62,6 +62,8 @@ class Places:
     def _holder_of(self, given: Fingerprint) -> int | None:
         """The new cell that has most of an old one in it, if any has over a third."""
         holder, most = None, len(given.pieces) // 3
+        if len(given.pieces) == 2:  # One line in common may be chance.
+            most = 1
         for place, cell in enumerate(self.new):
             shared = len(cell.pieces & given.pieces)
             if (

@@ -121,7 +121,11 @@ def test_an_answer_gets_a_copy_of_an_import_that_is_now_below_it(course):
 
 @pytest.mark.parametrize(
     ("scratch", "reason"),
-    [("print(fido)", "uses `fido`"), ("%time 1\nrex = None", "sets `rex`")],
+    [
+        ("print(fido)", "uses `fido`"),
+        ("%time 1\nrex = None", "sets `rex`"),
+        ("rex = dict(name='Rex')", "sets `rex`"),
+    ],
 )
 def test_a_scratch_cell_that_would_stop_run_all_is_set_aside(course, scratch, reason):
     new = [*NEW, "print(rex['name'])"]
@@ -129,6 +133,19 @@ def test_a_scratch_cell_that_would_stop_run_all_is_set_aside(course, scratch, re
     assert cell_with(course, scratch)["cell_type"] == "raw"
     assert reason in shown.pop(shown.index(scratch) + 1)
     assert shown == expected({STARTER_1: [ANSWER_1, scratch]}, new)
+
+
+def test_a_file_that_a_cell_writes_is_not_taken_for_its_code(course):
+    scratch, new = "%%writefile mine.py\nrex = fido", [*NEW, "print(rex['name'])"]
+    shown = updated(course, {STARTER_1: [(STARTER_1, ANSWER_1), scratch]}, new)
+    assert shown == expected({STARTER_1: [ANSWER_1, scratch]}, new)
+
+
+@pytest.mark.parametrize("ours", [[], [STAY_CODE + "\nfido.clear()"]], ids=["cut", "changed"])
+def test_their_version_of_an_outdated_cell_cannot_stop_run_all(course, ours):
+    mine = STAY_CODE + "\nprint(fido)"
+    updated(course, {STAY_CODE: [(STAY_CODE, mine)]}, [*NEW[:7], *ours, *NEW[8:]])
+    assert cell_with(course, mine)["metadata"] == {"tags": ["raises-exception"]}
 
 
 def test_an_answer_is_never_set_aside(course):
