@@ -80,12 +80,12 @@ def test_a_device_or_a_pipe_is_never_replaced(tmp_path):
     assert "not an ordinary file" in run("grade", tmp_path, "--csv", tmp_path / "pipe").output
 
 
-@pytest.mark.parametrize("wanted", [["4,05.1"], ["0, 04-04", "5.1"], ["Roots，05.1"]])
+@pytest.mark.parametrize("wanted", [["4,05.1"], ["04-04", "5.1"], ["Roots，05.1"]])
 def test_lessons_are_chosen_by_number_range_name_or_exercise(wanted):
     assert [each.id for each in select(wanted)] == [*ids_in_lesson("04"), "05.1"]
 
 
-@pytest.mark.parametrize("wanted", ["99", "7-4", "4.99", "0", "", "rots"])
+@pytest.mark.parametrize("wanted", ["99", "7-4", "4.99", "4.z", "", "rots"])
 def test_a_choice_of_nothing_is_refused(wanted):
     with pytest.raises(CourseError):
         select([wanted])
