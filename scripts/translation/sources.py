@@ -59,7 +59,8 @@ def _lessons() -> Iterator[Text]:
         options = [text for option in question.options for text in (option.text, option.why)]
         if question.kind == "api":
             options = [option.why for option in question.options]  # the labels are in ui.po
-        for text in (question.ask, *options, question.answer, *question.points, question.follow_up):
+        follow_up = (question.follow_up, question.follow_up_answer, *question.follow_up_points)
+        for text in (question.ask, *options, question.answer, *question.points, *follow_up):
             yield question.lesson, text, f"question {question.id}"
 
 

@@ -62,6 +62,9 @@ class Question:
     answer: str = ""
     points: tuple[str, ...] = ()
     follow_up: str = ""
+    """What the interviewer asks once a design question is answered. It is marked on its own."""
+    follow_up_answer: str = ""
+    follow_up_points: tuple[str, ...] = ()
 
     @property
     def lesson(self) -> str:
@@ -103,6 +106,8 @@ class Question:
             answer=say(self.answer),
             points=tuple(map(say, self.points)),
             follow_up=say(self.follow_up),
+            follow_up_answer=say(self.follow_up_answer),
+            follow_up_points=tuple(map(say, self.follow_up_points)),
         )
 
     def edited(self, option: Option) -> str:
@@ -131,7 +136,8 @@ def _question(name: str, fields: dict[str, Any]) -> Question:
     else:
         # An order that says nothing about the answer, and is the same in every run and language.
         options.sort(key=lambda option: hashlib.sha256(f"{name}/{option.id}".encode()).digest())
-    fields["points"] = tuple(fields.get("points", ()))
+    for key in ("points", "follow_up_points"):
+        fields[key] = tuple(fields.get(key, ()))
     return Question(id=name, options=tuple(options), **fields)
 
 

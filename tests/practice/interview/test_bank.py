@@ -38,12 +38,14 @@ def test_a_question_is_complete(question):
     assert bool(question.code) == (question.kind == "bug")
     if question.kind == "design":
         assert question.answer and question.follow_up and len(question.points) >= 4
+        assert question.follow_up_answer and len(question.follow_up_points) >= 2
         assert not question.options
     else:
         assert len({o.text for o in question.options}) == (3 if question.kind == "api" else 4)
         assert question.right.why
         assert all(len(option.why.split()) >= 5 for option in question.options)
     wording = [question.ask, question.model_answer, *(o.text + o.why for o in question.options)]
+    wording += [question.follow_up, question.follow_up_answer, *question.follow_up_points]
     assert all(each.count("`") % 2 == 0 for each in wording)
 
 
