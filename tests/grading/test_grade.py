@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -13,7 +14,7 @@ import pytest
 from mcp_lab.grading import runner
 from mcp_lab.grading.solutions import in_project
 from mcp_lab.practice.exercises import all_exercises
-from mcp_lab.practice.exercises.catalog import find
+from mcp_lab.practice.exercises.catalog import find, label
 from scripts.harness import released
 from tests.course.course import read, run, text
 from tests.course.own_lesson import NOTEBOOK, SOLUTION, write_lesson
@@ -184,12 +185,12 @@ def test_every_known_answer_gets_the_mark_that_its_notebook_gives(tmp_path):
                 files[name] = worked(exercise.id, cell, notebook=files.get(name))
             expected.append((learner, exercise.id, mark, " ".join(shows.split())))
     marks, _ = grade(put(tmp_path / "class", files), "--timeout", 600)
-    surprises = [
-        (learner, id, marks[learner][f"Exercise {id}"], note)
-        for learner, id, mark, shows in expected
-        for note in [marks[learner]["Notes"].partition(f"Exercise {id}:")[2].partition(" | Ex")[0]]
-        if marks[learner][f"Exercise {id}"] != mark or shows not in note
-    ]
+    surprises = []
+    for learner, id, mark, shows in expected:
+        rest = marks[learner]["Notes"].partition(f"{label(id)}:")[2]
+        note = re.split(r" \| (?:Exercise|Step) ", rest)[0]
+        if marks[learner][label(id)] != mark or shows not in note:
+            surprises.append((learner, id, marks[learner][label(id)], note))
     assert not surprises
 
 
@@ -207,9 +208,7 @@ def test_an_older_wording_passes_or_is_reviewed_and_its_starter_is_not_attempted
         put(tmp_path / "class" / learner, {old.name: notebook})
     marks, _ = grade(tmp_path / "class")
     assert set(list(marks["untouched"].values())[2:-1]) == {"not attempted", "missing"}
-    # An exercise that is newer than the release has no cell there, and its note says only that.
-    notes = filter(None, marks["untouched"]["Notes"].split(" | "))
-    assert all("Nothing is named" in note for note in notes)
+    assert marks["untouched"]["Notes"] == ""
     assert (marks["right"][column], marks["wrong"][column]) == ("passed", "needs review")
     assert "older wording" in marks["wrong"]["Notes"]
 
@@ -220,7 +219,7 @@ def test_the_chinese_edition_is_graded_and_its_headings_are_quoted(tmp_path):
     download = put(tmp_path / "class", {"张三/作业.ipynb": notebook})
     marks, _ = grade(download, "--lessons", 4, "--feedback", tmp_path)
     for each in ids_in_lesson("04"):
-        assert marks["张三"][f"Exercise {each}"] == ("failed" if each == ID else "not attempted")
+        assert marks["张三"][label(each)] == ("failed" if each == ID else "not attempted")
     page = (tmp_path / "张三.html").read_text(encoding="utf-8")
     assert text(notebook["cells"][0]).splitlines()[0][2:] in page and find(ID).reread[0] not in page
 
