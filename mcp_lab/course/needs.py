@@ -85,11 +85,15 @@ class _Lesson:
             remarks.append(notes.about_names("missing", missing, self.language))
         if taken:
             remarks.append(notes.about_names("taken", taken, self.language))
+        redefined = self._redefined(code, had)
+        is_outdated = cell == allowed_to_fail(cell)  # as merge.py marks their version of our cell
+        if redefined and is_outdated and not self._must_run(index):
+            remarks.append(notes.about_names("redefined", redefined, self.language))
         if remarks and not self._must_run(index):
             raw = {key: cell[key] for key in ("id", "metadata", "source") if key in cell}
             return [raw | {"cell_type": "raw"}, notes.set_aside(remarks, self.language)]
 
-        if missing or self._reads_something_else(code, had):
+        if missing or redefined:
             cell = allowed_to_fail(cell)
         mended = [cell]
         if copies:
@@ -136,9 +140,9 @@ class _Lesson:
         copies |= with_its_needs | {name: statement}
         return True
 
-    def _reads_something_else(self, code: _Code, had: Scope) -> bool:
+    def _redefined(self, code: _Code, had: Scope) -> list[str]:
         names = code.reads & had.keys() & self.scope.keys()
-        return any(had[name].text != self.scope[name].text for name in names)
+        return sorted(name for name in names if had[name].text != self.scope[name].text)
 
     def _taken_from_the_lesson(self, index: int, were_below: Collection[str]) -> list[str]:
         """The names that it changes under cells of ours which it did not stand above before."""

@@ -36,6 +36,7 @@ TEXTS: dict[Kind, str] = {
 }
 NAMES = {
     "missing": N_("Your cell above uses {names}, which the lesson no longer defines above it."),
+    "redefined": N_("Your cell above uses {names}, which the lesson now defines in another way."),
     "taken": N_("Your cell above sets {names}, which the lesson now uses further down."),
 }
 _OPENING = N_("**Course update.** {text}")

@@ -148,6 +148,14 @@ def test_their_version_of_an_outdated_cell_cannot_stop_run_all(course, ours):
     assert cell_with(course, mine)["metadata"] == {"tags": ["raises-exception"]}
 
 
+def test_their_version_of_an_outdated_cell_is_set_aside_if_its_names_have_changed(course):
+    mine = STAY_CODE + "\nprint(rex['name'])"
+    new = [SIT, "import math\nrex = 'Rex'", *NEW[2:7], *NEW[8:]]
+    shown = updated(course, {STAY_CODE: [(STAY_CODE, mine)]}, new)
+    assert cell_with(course, mine)["cell_type"] == "raw"
+    assert "in another way" in shown[shown.index(mine) + 1]
+
+
 def test_an_answer_is_never_set_aside(course):
     answer = ANSWER_1.replace("dog)", "dog=fido)")
     shown = updated(course, {STARTER_1: [(STARTER_1, answer)]})
