@@ -111,19 +111,28 @@ def test_a_trace_question_is_answered_from_the_keyboard(lab):
     expect(panel.get_by_role("table", name="Score by topic")).to_contain_text("roots")
 
 
-def test_an_open_answer_is_typed_and_scored_from_the_keyboard(lab):
-    panel = open_panel(lab, "design.ipynb", "practice('elicitation', 'design')")
+def test_a_design_round_is_written_and_marked_from_the_keyboard(lab):
+    panel = open_panel(lab, "design.ipynb", "design_round(1, core=True)")
     panel.get_by_role("button", name="Start", exact=True).press("Space")
-    expect(panel.get_by_role("textbox")).to_be_focused()
-    lab.page.keyboard.type("add a form")  # In command mode these letters add and delete cells.
-    lab.page.keyboard.press("Tab")
-    press_focused(lab, panel, "Show the answer")
-    expect(panel.get_by_role("textbox")).to_have_value("add a form")
-    expect(panel.get_by_role("checkbox").first).to_be_focused()
-    for key in ("Space", "Tab", "Space", "Tab", "Tab", "Tab", "Tab"):
-        lab.page.keyboard.press(key)
-    press_focused(lab, panel, "Next")
-    expect(panel).to_contain_text("You scored 0.4 of 1")
+    for written in ("add a form", "and a deadline"):  # In command mode, these edit the notebook.
+        expect(panel.get_by_role("textbox")).to_be_focused()
+        expect(panel.get_by_role("textbox")).to_have_value("")
+        expect(panel.get_by_text("A model answer")).to_be_hidden()
+        lab.page.wait_for_timeout(NOT_A_DOUBLE_PRESS_MS)
+        lab.page.keyboard.type(written)
+        lab.page.keyboard.press("Tab")
+        press_focused(lab, panel, "Show the answer")
+        expect(panel.locator(".written")).to_have_text(written)
+        expect(panel.get_by_role("checkbox").first).to_be_focused()
+        lab.page.wait_for_timeout(NOT_A_DOUBLE_PRESS_MS)
+        for box in panel.get_by_role("checkbox").all():
+            expect(box).to_be_focused()
+            lab.page.keyboard.press("Space")
+            lab.page.keyboard.press("Tab")
+        press_focused(lab, panel, "Next")
+    expect(panel).to_contain_text("You scored 1 of 1")
+    [stored] = json.loads((lab.folder / FILE_NAME).read_bytes())["interviews"]
+    assert (stored["kind"], stored["score"]) == ("design", 1)
     assert len(lab.cells()) == 2
 
 

@@ -13,8 +13,8 @@ from mcp_lab.host.record import Record
 from mcp_lab.migration.guide_view import GuidePanel
 from mcp_lab.notebook.html import _environment, notice, render
 from mcp_lab.practice.interview import bank, views
-from mcp_lab.practice.interview.quiz import Mark, Report
-from mcp_lab.practice.interview.quiz_panel import practice_panel
+from mcp_lab.practice.interview.panels import practice_panel
+from mcp_lab.practice.interview.quiz import Mark, Quiz, Report
 from mcp_lab.practice.overview import Overview
 from tests.browser.themes import drawn
 from tests.support import ROOT
@@ -90,6 +90,8 @@ def interview_parts():
     one_of_each_kind = {each.kind: each for each in bank.all_questions() if each.kind != "trace"}
     questions = list(one_of_each_kind.values())
     yield "questions", views.Sheet(questions)._repr_html_()
+    quiz = Quiz([one_of_each_kind["design"]])
+    yield "open answer", views.html("feedback", quiz=quiz, written="Mine", markable=True)
     yield "chart", views.html("report", report=Report(tuple(Mark(q, 0.5) for q in questions), 0))
 
 

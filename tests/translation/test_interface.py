@@ -24,9 +24,9 @@ from mcp_lab.practice import check, course_progress, progress, recap
 from mcp_lab.practice.exercises import Verdict
 from mcp_lab.practice.exercises.catalog import find
 from mcp_lab.practice.interview import activities
-from mcp_lab.practice.interview.bank import all_questions, select
+from mcp_lab.practice.interview.bank import all_questions, lesson_title, select
 from mcp_lab.practice.interview.cards_panel import cards_panel
-from mcp_lab.practice.interview.quiz_panel import interview_panel, practice_panel
+from mcp_lab.practice.interview.panels import design_panel, interview_panel, practice_panel
 from mcp_lab.puppy import portable
 from mcp_lab.wire import Wire
 from tests.translation.support import needs_chinese
@@ -203,7 +203,8 @@ async def test_an_interview_is_chinese_from_start_to_report():
     panel = interview_panel(12, 25, core=True)
     assert english_in(panel.widget) == set()
     panel.start.click()
-    for number, question in enumerate(panel.quiz.questions):
+    while panel.quiz.phase != "over":
+        number, question = panel.quiz.place, panel.quiz.question
         assert english_in(panel.widget) == set()
         if number and question.options:
             panel.choices[question.options.index(question.right)].click()
@@ -211,11 +212,28 @@ async def test_an_interview_is_chinese_from_start_to_report():
         else:
             panel.reveal.click()
         assert english_in(panel.widget) == set()
-        for box in panel.points[: len(question.points)]:
+        for box in panel.points[: len(panel.quiz.step.points)]:
             box.value = True
         panel.next.click()
     assert "你得了 11 分，满分 12 分。" in shown(panel.widget)
     assert english_in(panel.widget) == english_in(interview_panel(12, 25).widget) == set()
+
+
+async def test_a_design_round_is_chinese_and_its_result_follows_the_readers_language(speak):
+    panel = design_panel(1, 25, core=True)
+    assert english_in(panel.widget) == set()
+    panel.start.click()
+    while panel.quiz.phase != "over":
+        for written in ("", "答"):
+            panel.notes.value = written
+            panel.reveal.click()
+            assert english_in(panel.widget) == set()
+        panel.next.click()
+    assert english_in(panel.widget) == english_in(design_panel(1, 25).widget) == set()
+    stored = progress.path().read_bytes()
+    speak("en")
+    progress.path().write_bytes(stored)
+    assert lesson_title(panel.quiz.question.notebook) in shown(design_panel(1, 25).history)
 
 
 def test_a_topic_is_chosen_and_a_card_is_stored_by_its_id():

@@ -7,7 +7,7 @@ from typing import Any
 from mcp_lab.host.live import show_live
 from mcp_lab.notebook.language import _
 from mcp_lab.practice.interview.bank import all_questions, select
-from mcp_lab.practice.interview.quiz import draw_interview
+from mcp_lab.practice.interview.draw import draw_design_round, draw_interview
 from mcp_lab.practice.interview.views import Sheet
 
 SAMPLE_SIZE = 4
@@ -26,7 +26,7 @@ def practice(topic: str | None = None, kind: str | None = None, *, core: bool = 
 
     `core=True` keeps to what lessons 00 to 13 teach, here and in the other activities.
     """
-    from mcp_lab.practice.interview.quiz_panel import practice_panel
+    from mcp_lab.practice.interview.panels import practice_panel
 
     questions = select(topic, kind, core=core)
     sample = questions[:SAMPLE_SIZE]
@@ -47,16 +47,32 @@ def flashcards(topic: str | None = None, *, core: bool = False) -> None:
 
 def mock_interview(questions: int = 18, minutes: float = 25, *, core: bool = False) -> None:
     """A timed draw from every topic. Its score and what to reread are saved with the progress."""
-    from mcp_lab.practice.interview.quiz_panel import interview_panel
+    from mcp_lab.practice.interview.panels import interview_panel
 
+    heading = _paper_heading(questions, minutes)
+    sheet = Sheet(draw_interview(questions, random.Random(0), core=core), heading)
+    _display(sheet, lambda: interview_panel(questions, minutes, core).widget)
+
+
+def design_round(questions: int = 3, minutes: float = 30, *, core: bool = False) -> None:
+    """Timed design questions and their follow-ups, each answered in writing and then self-marked.
+
+    The result is saved with the progress, as a mock interview's is.
+    """
+    from mcp_lab.practice.interview.panels import design_panel
+
+    heading = _paper_heading(questions, minutes)
+    sheet = Sheet(draw_design_round(questions, random.Random(0), core=core), heading)
+    _display(sheet, lambda: design_panel(questions, minutes, core).widget)
+
+
+def _paper_heading(questions: int, minutes: float) -> str:
     if not minutes > 0:
         raise ValueError("An interview needs more than 0 minutes.")
-    heading = _(
+    return _(
         "Questions: {questions}. Minutes: {minutes:g}."
         " Time yourself on this paper, or run the cell for a fresh one."
     ).format(questions=questions, minutes=minutes)
-    sheet = Sheet(draw_interview(questions, random.Random(0), core=core), heading)
-    _display(sheet, lambda: interview_panel(questions, minutes, core).widget)
 
 
 def _display(sheet: Sheet, make_widget: Callable[[], Any]) -> None:

@@ -5,6 +5,8 @@ it never changes. `ask` must make sense without the options, since recaps and fl
 An option is `[text, why]`. In a `bug` question it is `[text, why, old, new]`: the edit that it
 proposes, which the tests apply and run. In an `api` question it is `[verdict, why]`, where the
 verdict is one of the ids in `VERDICTS`. `spec` is a page of the specification, or a whole address.
+A `design` question has an `answer` and `points`, and a `follow_up` with a `follow_up_answer` and
+`follow_up_points`.
 """
 
 import hashlib
@@ -40,6 +42,15 @@ class Option:
     why: str
     old: str = ""
     new: str = ""
+
+
+@dataclass(frozen=True)
+class Step:
+    """One turn of a question: what is asked, a model answer, and an open answer's points."""
+
+    ask: str
+    answer: str
+    points: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -89,6 +100,14 @@ class Question:
             return self.answer
         option = self.right.text.removesuffix(".").removesuffix("。")
         return _("{option}. {why}").format(option=option, why=self.right.why)
+
+    @property
+    def steps(self) -> list[Step]:
+        """The question itself, and then its follow-up if that has points to be marked on."""
+        steps = [Step(self.ask, self.model_answer, self.points)]
+        if self.follow_up_points:
+            steps.append(Step(self.follow_up, self.follow_up_answer, self.follow_up_points))
+        return steps
 
     def translated(self) -> "Question":
         """The question in the learner's language. Its ids, code and order stay as they are."""
@@ -147,8 +166,10 @@ def lesson_title(notebook: str) -> str:
     return opening.partition("\n")[0].lstrip("# ")
 
 
-def topics() -> list[str]:
-    return list(dict.fromkeys(question.topic for question in all_questions()))
+def topics(*, core: bool = False) -> list[str]:
+    """The topics in course order. `core` keeps to those with a question in the core course."""
+    questions = [question for question in all_questions() if question.core or not core]
+    return list(dict.fromkeys(question.topic for question in questions))
 
 
 def select(

@@ -1,29 +1,29 @@
 """A run through some questions, against a clock or not, and the report at its end."""
 
-import itertools
-import random
 import time
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
+from uuid import uuid4
 
-from mcp_lab.practice.interview.bank import Option, Question, select, topics
-
-QUESTIONS_PER_DESIGN = 6
+from mcp_lab.practice.interview.bank import Option, Question, Step
 
 
 @dataclass(frozen=True)
 class Mark:
     question: Question
     score: float
-    """From 0 to 1. An open answer scores the share of its points that it made."""
+    """From 0 to 1. An open answer scores the share that it made of both steps' points."""
 
 
 @dataclass(frozen=True)
 class Report:
     marks: tuple[Mark, ...]
     unreached: int
+    """How many questions the clock left unasked. Each scores 0."""
+    follow_up_unreached: bool = False
+    """Whether the clock ran out between the last question and its follow-up."""
 
     @property
     def score(self) -> float:
@@ -67,7 +67,10 @@ def _lost(marks: list[Mark]) -> float:
 
 
 class Quiz:
-    """Alternates between asking and explaining. The clock runs only while it is asking."""
+    """Alternates between asking and explaining. The clock runs only while it is asking.
+
+    A design question takes two such steps, the second for its follow-up.
+    """
 
     def __init__(
         self,
@@ -75,15 +78,40 @@ class Quiz:
         seconds: float = float("inf"),
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
+        self.id = uuid4().hex
         self.questions = questions
         self.phase: Literal["asking", "explaining", "over"] = "asking" if questions else "over"
-        self.marks: list[Mark] = []
+        self.place = 0
+        """The index of the question that is being asked or explained."""
+        self.following_up = False
         self.chosen: Option | None = None
+        self._made: list[list[int]] = []
+        """For each question that has been answered, the points made in each of its steps."""
         self._seconds, self._clock, self._asked_at = seconds, clock, clock()
 
     @property
     def question(self) -> Question:
-        return self.questions[len(self.marks)]
+        return self.questions[self.place]
+
+    @property
+    def step(self) -> Step:
+        return self.question.steps[1 if self.following_up else 0]
+
+    @property
+    def answered(self) -> int:
+        return len(self._made)
+
+    @property
+    def follow_up_is_next(self) -> bool:
+        return not self.following_up and len(self.question.steps) > 1
+
+    @property
+    def nothing_left_to_ask(self) -> bool:
+        """Whether the run has its result, though the last explanation may still be showing."""
+        if self.phase != "explaining":
+            return self.phase == "over"
+        more = self.follow_up_is_next or self.answered < len(self.questions)
+        return not (more and self._seconds)
 
     @property
     def seconds_left(self) -> float:
@@ -91,55 +119,46 @@ class Quiz:
         return max(0, self._seconds - running)
 
     def answer(self, option: Option | None = None) -> None:
-        """Close the question. `None` passes, or ends an open answer. A late choice is a pass."""
-        if self.phase == "asking":
-            self._seconds = self.seconds_left
-            self.chosen = option if self._seconds else None
-            self.phase = "explaining"
+        """Close the step. `None` passes, or ends an open answer. A late choice is a pass."""
+        if self.phase != "asking":
+            return
+        self._seconds = self.seconds_left
+        self.chosen = option if self._seconds else None
+        self.phase = "explaining"
+        if not self.following_up:
+            self._made.append([])
+        self._made[-1].append(1 if self.chosen and self.chosen.right else 0)
 
-    def advance(self, points_made: int = 0) -> None:
-        """Mark the question that was just explained, and ask the next if there is time."""
+    def mark(self, points_made: int) -> None:
+        """Say how many of its points the open answer that is being explained has made."""
+        if self.phase == "explaining" and self.step.points:
+            self._made[-1][-1] = points_made
+
+    def advance(self) -> None:
+        """Leave the explanation, for the follow-up or the next question if there is time."""
         if self.phase != "explaining":
             return
-        if self.question.points:
-            score = points_made / len(self.question.points)
-        else:
-            score = 1 if self.chosen and self.chosen.right else 0
-        self.marks.append(Mark(self.question, score))
-        more = len(self.marks) < len(self.questions) and self._seconds > 0
-        self.phase = "asking" if more else "over"
-        self._asked_at = self._clock()
+        if self.nothing_left_to_ask:
+            self.phase = "over"
+            return
+        self.following_up = self.follow_up_is_next
+        if not self.following_up:
+            self.place += 1
+        self.phase, self._asked_at = "asking", self._clock()
+
+    def finish(self) -> None:
+        """Stop early. Only what has been answered is scored."""
+        self._seconds = self.seconds_left
+        self.phase = "over"
 
     def report(self) -> Report:
-        return Report(tuple(self.marks), len(self.questions) - len(self.marks))
-
-
-def draw_interview(count: int, rng: random.Random, *, core: bool = False) -> list[Question]:
-    """Questions spread evenly over the topics, easiest first, with design questions to finish."""
-    most = len(select(core=core))
-    if not isinstance(count, int) or not 1 <= count <= most:
-        raise ValueError(f"An interview has from 1 to {most} questions.")
-    piles = []  # one for each topic
-    for topic in topics():
-        questions = select(topic, core=core)
-        if questions:
-            piles.append(rng.sample(questions, len(questions)))
-    rng.shuffle(piles)
-    drawn: list[Question] = []
-    kinds: Counter[str] = Counter()
-
-    def surplus(question: Question) -> float:
-        # Open answers are slow, so they get a fixed share. The other kinds take turns.
-        if question.kind == "design":
-            return -1 if kinds["design"] < count // QUESTIONS_PER_DESIGN else float("inf")
-        return kinds[question.kind] / (2 if question.kind == "choice" else 1)
-
-    turns = itertools.cycle(piles)
-    while len(drawn) < count:
-        pile = next(turns)
-        if pile:
-            question = min(pile, key=surplus)
-            pile.remove(question)
-            drawn.append(question)
-            kinds[question.kind] += 1
-    return sorted(drawn, key=lambda question: (question.kind == "design", question.difficulty))
+        """The score so far. What was never asked counts against it only if time has run out."""
+        timed_out = not self.seconds_left
+        marks = []
+        for question, made in zip(self.questions, self._made, strict=False):
+            steps = question.steps if timed_out else question.steps[: len(made)]
+            possible = sum(len(step.points) for step in steps) or 1  # a choice is one point
+            marks.append(Mark(question, sum(made) / possible))
+        if not timed_out:
+            return Report(tuple(marks), 0)
+        return Report(tuple(marks), len(self.questions) - len(marks), self.follow_up_is_next)

@@ -11,7 +11,10 @@ class Recap:
     questions: tuple[Question, ...]
 
     def __repr__(self) -> str:
-        return "\n\n".join(f"Q: {q.ask}\nA: {q.model_answer}" for q in self.questions)
+        pairs = []
+        for question in self.questions:
+            pairs += [f"Q: {step.ask}\nA: {step.answer}" for step in question.steps]
+        return "\n\n".join(pairs)
 
     def _repr_html_(self) -> str:
         return render("practice/interview/recap.html", questions=self.questions)

@@ -56,6 +56,8 @@ class Sheet:
         options = question.options if self.options else ()
         lines = [f"  {LETTERS[n]}. {option.text}" for n, option in enumerate(options)]
         parts = [f"Q: {question.ask}", shown, *lines, f"Answer: {question.model_answer}"]
+        if question.follow_up_answer:
+            parts += [f"Follow-up: {question.follow_up}", f"Answer: {question.follow_up_answer}"]
         return "\n".join(filter(None, parts))
 
     def _repr_html_(self) -> str:

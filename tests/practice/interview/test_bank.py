@@ -93,7 +93,7 @@ def test_a_topic_can_be_typed_loosely():
 @pytest.mark.parametrize("lesson", files("questions.toml"))
 def test_a_recap_folds_away_its_answers(lesson):
     shown = recap(lesson)
-    assert shown._repr_html_().count("<details>") == len(shown.questions) > 0
+    assert shown._repr_html_().count("<summary>Answer<") == len(shown.questions) > 0
     for question in shown.questions:
         assert question.lesson == lesson
         assert question.kind not in ("bug", "trace"), "a recap shows no code and no diagram"

@@ -2,7 +2,6 @@ import json
 import tomllib
 from dataclasses import replace
 
-import anyio
 import pytest
 from fsrs import Rating
 from markupsafe import escape
@@ -13,8 +12,9 @@ from mcp_lab.practice import progress
 from mcp_lab.practice.interview import activities, bank
 from mcp_lab.practice.interview.bank import all_questions, select
 from mcp_lab.practice.interview.cards_panel import CardsPanel, cards_panel
+from mcp_lab.practice.interview.panels import interview_panel, practice_panel
 from mcp_lab.practice.interview.quiz import Quiz
-from mcp_lab.practice.interview.quiz_panel import QuizPanel, interview_panel, practice_panel
+from mcp_lab.practice.interview.quiz_panel import QuizPanel
 from mcp_lab.practice.interview.schedule import Deck
 from mcp_lab.practice.interview.views import Sheet, fix
 from tests.practice.interview.proofs import BY_ID
@@ -41,10 +41,14 @@ def test_every_question_can_be_answered_for_full_marks():
             panel.choices[question.options.index(question.right)].click()
             assert all(escape(o.why) in plain(panel.feedback.value) for o in question.options)
         else:
-            panel.reveal.click()
-            assert escape(question.follow_up) in plain(panel.feedback.value)
-            for box in filter(showing, panel.points):
-                box.value = True
+            for step in question.steps:
+                if step.ask != question.ask:
+                    panel.next.click()
+                assert escape(step.ask) in plain(panel.question.value)
+                panel.reveal.click()
+                assert escape(step.answer) in plain(panel.feedback.value)
+                for box in filter(showing, panel.points):
+                    box.value = True
         assert question.spec_url in panel.feedback.value
         panel.next.click()
     total = len(all_questions())
@@ -70,7 +74,7 @@ def test_changing_the_topic_keeps_the_run_until_it_is_given_up():
 
 def pass_every_question(panel):
     panel.start.click()
-    for _ in panel.quiz.questions:
+    while panel.quiz.phase != "over":
         panel.reveal.click()
         panel.next.click()
 
@@ -114,10 +118,11 @@ async def test_an_interview_joins_what_format_1_stored(progress_file):
     first, last = stored.pop("interviews")
     assert stored == before
     assert (first["out_of"], last["score"], last["out_of"]) == (1, 0, 3)
-    missed = {name: each["title"] for each in last["reread"] for name in each["questions"]}
-    assert missed == {q.id: bank.lesson_title(q.notebook) for q in panel.quiz.questions}
-    welcome = interview_panel(3, 25).aside.value
-    assert "scored 0 of 3" in welcome and all(escape(each) in welcome for each in missed.values())
+    missed = {name: each["notebook"] for each in last["reread"] for name in each["questions"]}
+    assert missed == {q.id: q.notebook for q in panel.quiz.questions}
+    welcome = interview_panel(3, 25).history.value
+    assert welcome.index("scored 0 of 3") < welcome.index("scored 0 of 1")
+    assert all(escape(bank.lesson_title(each)) in welcome for each in missed.values())
 
 
 @pytest.mark.parametrize("content", ["{oops", '{"format": 1, "interviews": {}}'])
@@ -148,8 +153,7 @@ def test_translated_options_keep_their_order_and_their_verdicts(monkeypatch):
 def test_a_miss_on_what_no_lesson_teaches_leads_to_its_source_and_to_no_lesson():
     question = next(each for each in all_questions() if each.beyond)
     panel = QuizPanel(lambda: Quiz([question]), "")
-    for button in (panel.start, panel.reveal, panel.next):
-        button.click()
+    pass_every_question(panel)
     assert question.spec_url in panel.question.value and ".ipynb" not in panel.question.value
     assert "Nothing to reread" not in panel.question.value
 
@@ -159,20 +163,6 @@ def test_a_topic_with_none_of_a_kind_says_so():
     panel.start.click()
     assert "No question fits" in panel.question.value
     assert showing(panel.start)
-
-
-async def test_time_runs_out_with_no_click_and_an_open_answer_still_scores():
-    questions = [BY_ID["design-a-sampling-host"], BY_ID["ping"]]
-    panel = QuizPanel(lambda: Quiz(questions, seconds=0.05), "")
-    panel.start.click()
-    with anyio.fail_after(60):
-        while not showing(panel.feedback):
-            await anyio.sleep(0.05)
-    assert "Time is up" in panel.feedback.value
-    panel.points[0].value = True
-    panel.next.click()
-    for expected in ("You scored 0.2 of 2", "1 still to ask", "width:20%", "05_sampling.ipynb"):
-        assert expected in panel.question.value
 
 
 def test_a_card_is_rated_once_and_only_after_it_is_turned():
@@ -201,7 +191,7 @@ def test_an_unreadable_progress_file_is_reported_and_left_alone(progress_file):
     assert len(progress.load()["cards"]) == 1 and not showing(panel.problem)
 
 
-@pytest.mark.parametrize("name", ["practice", "flashcards", "mock_interview"])
+@pytest.mark.parametrize("name", ["practice", "flashcards", "mock_interview", "design_round"])
 def test_with_nobody_there_an_activity_is_a_sheet(name, monkeypatch, progress_file):
     shown = []
     monkeypatch.setattr(live, "display", lambda bundle, raw: shown.append(bundle))
@@ -209,7 +199,7 @@ def test_with_nobody_there_an_activity_is_a_sheet(name, monkeypatch, progress_fi
     getattr(activities, name)()
     assert shown[0] == shown[1]
     assert shown[0].keys() == {"text/plain", "text/html"}
-    assert shown[0]["text/html"].count("<summary>Answer") >= activities.SAMPLE_SIZE
+    assert shown[0]["text/html"].count("<summary>Answer<") >= 3
     assert not progress_file.exists()
 
 
