@@ -170,7 +170,7 @@ def test_the_other_views_have_no_english_left():
         box.value = True
     known = [each.explanation() for each in entries()]
     card = render(
-        "notebook/failure.html", explanations=known, hidden=["x"], is_open=lambda _: False
+        "notebook/failure.html", explanations=known, hidden=["x"], slips=[], is_open=lambda _: False
     )
     assert "译误文" in card and "译05文" in shown(recap("05"))
     views = [guide.widget, card, course_progress(), recap("05"), RootsPanel(Roots()).widget]
