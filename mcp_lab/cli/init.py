@@ -149,7 +149,7 @@ def _changes(report: "Report", folder: Path) -> Iterator[str]:
     if report.updated:
         yield (
             "If a lesson is open, choose File > Reload Notebook from Disk. If it has unsaved work, "
-            "first save it with Overwrite and run this again."
+            "first save it (Overwrite undoes only this update) and run this again."
         )
 
 

@@ -12,15 +12,14 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import unquote_plus
 
-import jwt
 from mcp.server import MCPServer
-from mcp.server.auth.provider import AccessToken
 from mcp.server.auth.settings import AuthSettings
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp
 
 from mcp_lab.security.authorization import TOKEN_LIFETIME, AuthServer, _error, _refuse
+from mcp_lab.security.puppy import LocalVerifier
 from mcp_lab.serving import serve
 
 EXCHANGE = "urn:ietf:params:oauth:grant-type:token-exchange"
@@ -50,14 +49,6 @@ class DelegatingServer(AuthServer):
     def register(self, client_id: str, secret: str, *, url: str, upstream: str, scope: str) -> None:
         """Let the service at `url` have tokens for `upstream`. In its own name, it gets `scope`."""
         self._services[client_id] = Service(client_id, secret, url, upstream, scope)
-
-    def claims(self, token: str, audience: str) -> dict[str, Any] | None:
-        """What a token says, if it is ours, unexpired and meant for `audience`."""
-        key = self._key.public_key()
-        try:
-            return jwt.decode(token, key, ["ES256"], issuer=self.issuer, audience=audience)
-        except jwt.PyJWTError:
-            return None
 
     async def _token(self, request: Request) -> Response:
         async with request.form() as form:
@@ -122,26 +113,6 @@ async def identity_provider() -> AsyncIterator[DelegatingServer]:
         yield server
 
 
-@dataclass(frozen=True)
-class _Verifier:
-    idp: DelegatingServer
-    audience: str
-
-    async def verify_token(self, token: str) -> AccessToken | None:
-        claims = self.idp.claims(token, self.audience)
-        if claims is None:
-            return None
-        return AccessToken(
-            token=token,
-            client_id=claims["client_id"],
-            subject=claims["sub"],
-            scopes=claims["scope"].split(),
-            expires_at=claims["exp"],
-            resource=self.audience,
-            claims=claims,
-        )
-
-
 @asynccontextmanager
 async def protected(
     idp: DelegatingServer, name: str, **options: Any
@@ -157,7 +128,7 @@ async def protected(
         auth = AuthSettings.model_validate(
             {"issuer_url": idp.issuer, "resource_server_url": url, "validate_token_resource": True}
         )
-        verifier = _Verifier(idp, url)
+        verifier = LocalVerifier(idp, url)
         built.append(MCPServer(name, auth=auth, token_verifier=verifier, log_level=None, **options))
         return built[0].streamable_http_app()
 
