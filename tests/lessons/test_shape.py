@@ -46,12 +46,18 @@ def tags(cell):
 
 def is_sample_of_the_bank(cell):
     """Which questions these draw changes as the bank grows, so nbval only runs them."""
-    return cell.source.startswith(("practice(", "flashcards(", "mock_interview("))
+    return cell.source.startswith(("practice(", "flashcards(", "mock_interview(", "design_round("))
+
+
+def answers(question):
+    text = f"Answer: {question.model_answer}"
+    if question.follow_up_answer:
+        text += f"\nFollow-up: {question.follow_up}\nAnswer: {question.follow_up_answer}"
+    return text
 
 
 def test_the_stored_samples_of_the_bank_show_questions_as_they_are_today():
     samples = [cell for cell in code_cells(find_lesson("13")) if is_sample_of_the_bank(cell)]
-    today = {(each.ask, each.model_answer): each for each in all_questions()}
     assert samples
     for cell in samples:
         [output] = cell.outputs
@@ -60,8 +66,8 @@ def test_the_stored_samples_of_the_bank_show_questions_as_they_are_today():
         for text in shown:
             same = [
                 question
-                for (ask, answer), question in today.items()
-                if text.startswith(ask) and text.endswith(f"Answer: {answer}")
+                for question in all_questions()
+                if text.startswith(question.ask) and text.endswith(answers(question))
             ]
             assert same, f"Run scripts/refresh.py 13, which shows an old wording: {text}"
             if "\n  A. " in text:

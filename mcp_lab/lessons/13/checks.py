@@ -7,8 +7,17 @@ from typing import Any
 
 from mcp import Client, MCPError, types
 from mcp.client import InputRequiredRoundsExceededError
+from mcp.server import Server
 from mcp.server.mcpserver import Context, MCPServer
 
+from mcp_lab.practice.debugging import (
+    Build,
+    built,
+    deploy_through,
+    edit_while_watching,
+    index_files,
+    publish_as_a_model,
+)
 from mcp_lab.practice.exercises.cases import (
     ERAS,
     Failed,
@@ -21,6 +30,8 @@ from mcp_lab.practice.exercises.cases import (
 from mcp_lab.practice.exercises.comparing import compare, solution
 from mcp_lab.practice.interview.scenes import YES, Confirm, answering, new_server
 from mcp_lab.wire import Wire
+
+DECLINE = types.ElicitResult(action="decline")
 
 
 async def check_1(answer: Callable[..., Any]) -> None:
@@ -136,3 +147,163 @@ async def check_2(answer: Callable[[list[str]], MCPServer]) -> None:
                 expect(branches, before, "the list of branches")
                 require(not result.is_error, f"The deletion is an error: {text_of(result)}")
                 require(text_of(result) not in kept, "The model is told the same for yes and no.")
+
+
+async def check_3(answer: Build) -> None:
+    with case("building the server"):
+        server = built(answer)
+    for era, mode in ERAS.items():
+        for token, count in (("upload", 3), (0, 1), (41, 4), (None, 2)):
+            wire, files = Wire(), [f"{number}.txt" for number in range(count)]
+            asking = "no progress" if token is None else f"progress, with the token {token!r}"
+            with case(f"the host asks for {asking}, in {era}", wire):
+                result = await index_files(server, wire, mode, files, token)
+                expect(text_of(result), f"Files indexed: {count}")
+                sent = []
+                for frame in wire.where("notifications/progress"):
+                    told = frame.params
+                    sent.append((told["progressToken"], told["progress"], told.get("total")))
+                wanted = [(token, done, count) for done in range(1, count + 1)]
+                expect(sent, [] if token is None else wanted, "each (token, progress, total)")
+
+
+async def check_4(answer: Build) -> None:
+    from jsonschema import Draft202012Validator
+
+    for covered, total, percent in ((1, 4, 25), (1, 7, 14.3), (5, 8, 62.5), (0, 9, 0)):
+        wire = Wire()
+        with case(f"{covered} of {total} lines are covered", wire):
+            server = answer(covered, total)
+            require_returned(server, Server, "the server")
+            async with Client(wire.to(server)) as client:
+                [tool] = (await client.list_tools()).tools
+                expect(tool.name, "coverage", "the tool's name")
+                try:
+                    result = await client.call_tool("coverage")
+                except RuntimeError:
+                    raise Failed(
+                        "The server answered, but the client refused the result."
+                    ) from None
+            expect(result.structured_content, {"percent": percent}, "the structured content")
+            require(str(percent) in text_of(result), "The result's text lacks the percentage.")
+    with case("a dashboard relies on the output schema", wire):
+        require(tool.output_schema, "The tool no longer says what it returns.")
+        promise = Draft202012Validator(tool.output_schema or {})
+        for useless in ({}, {"percent": "high"}, {"percent": None}, 50):
+            require(
+                not promise.is_valid(useless),
+                f"The schema allows {useless!r}, so it no longer promises a number in `percent`.",
+            )
+
+
+async def check_5(answer: Build) -> None:
+    for title in ("menu", "Rota", "VETS", "mEnU"):
+        pages = {"menu": "Kibble", "rota": "Mondays", "vets": "None"}
+        watched = [f"wiki://pages/{name}" for name in pages]
+        with case("building the server"):
+            server = built(answer, pages)
+        wire, name, text = Wire(), title.lower(), f"Written as {title}"
+        uri, wanted = f"wiki://pages/{name}", pages | {name: text}
+        with case(f"a host watches every page, and somebody edits {title!r}", wire):
+            heard = await edit_while_watching(server, wire, watched, {title: text})
+            expect(pages, wanted, "the pages")
+            expect(heard, [uri], "the pages announced")
+            async with Client(wire.to(server)) as client:
+                [page] = (await client.read_resource(uri)).contents
+            expect(getattr(page, "text", None), text, "the page's text")
+
+
+def _submits(**content: bool) -> types.ElicitResult:
+    return types.ElicitResult(action="accept", content=dict(content))
+
+
+def _person(reply: types.ElicitResult, questions: list[str]) -> Any:
+    """An elicitation callback that adds what it is asked to `questions`."""
+
+    async def respond(context: object, params: types.ElicitRequestParams) -> types.ElicitResult:
+        questions.append(params.message)
+        return reply
+
+    return respond
+
+
+def _require_one_question(questions: list[str], subject: str) -> None:
+    expect(len(questions), 1, "the number of questions put to the person")
+    require(subject in questions[0], f"The question does not name {subject!r}.")
+
+
+async def check_6(answer: Build) -> None:
+    for era, mode in ERAS.items():
+        published: list[str] = []
+        with case("building the server"):
+            server = built(answer, published)
+        said = {}
+        for package, situation, reply, wanted in (
+            ("leash", "leaves the box unchecked", _submits(ok=False), []),
+            ("bowl", "declines", DECLINE, []),
+            ("collar", "says yes", YES, ["collar"]),
+        ):
+            wire, questions = Wire(), list[str]()
+            person = _person(reply, questions)
+            with case(f"the model calls `publish` and the person {situation}, in {era}", wire):
+                async with Client(wire.to(server), mode=mode, elicitation_callback=person) as host:
+                    result = await publish_as_a_model(host, package)
+                    [tool] = (await host.list_tools()).tools
+                _require_one_question(questions, package)
+                expect(published, wanted, "the published packages")
+                expect(list(tool.input_schema["properties"]), ["package"], "the model's arguments")
+                said[package] = text_of(result)
+                if reply is not DECLINE:
+                    require(not result.is_error, f"The call failed: {said[package]}")
+        with case(f"the model reads the results, in {era}"):
+            expect(said["leash"], "Kept leash private")
+            expect(said["collar"], "Published collar")
+
+
+async def check_7(answer: Build) -> None:
+    for era, mode in ERAS.items():
+        tickets = [{"title": "Leaky roof", "urgent": False}]
+        wanted = [dict(tickets[0])]
+        with case("building the server"):
+            server = built(answer, tickets)
+        for title, situation, reply in (
+            ("No water", "says that it is urgent", _submits(urgent=True)),
+            ("No water", "reports it once more, as not urgent", _submits(urgent=False)),
+            ("Fleas", "declines", DECLINE),
+            ("Loud bell", "says that it is not urgent", _submits(urgent=False)),
+        ):
+            wire, questions = Wire(), list[str]()
+            person = _person(reply, questions)
+            with case(f"the problem is {title!r} and the person {situation}, in {era}", wire):
+                async with Client(wire.to(server), mode=mode, elicitation_callback=person) as host:
+                    result = await host.call_tool("report", {"title": title})
+                _require_one_question(questions, title)
+                if reply.content:
+                    wanted.append({"title": title, "urgent": reply.content["urgent"]})
+                expect(tickets, wanted, "the tickets")
+                if reply.content:
+                    expect(text_of(result), f"Opened ticket {len(wanted)}")
+
+
+async def check_8(answer: Build) -> None:
+    ours, theirs = "o" * 40, "t" * 40
+    for first, second, service, reply, wanted in (
+        ("north", "south", "search", YES, "south deployed search"),
+        ("south", "north", "mail", YES, "north deployed mail"),
+        ("north", "spare", "mail", _submits(ok=False), "Nothing was deployed"),
+    ):
+        wire = Wire()
+        with case(f"{first} asks about {service}, and the answer reaches {second}", wire):
+            replicas = built(answer, first, ours), built(answer, second, ours)
+            expect(text_of(await deploy_through(*replicas, wire, service, reply)), wanted)
+            asked = wire.one(kind="input_required").result["inputRequests"]
+            _require_one_question([each["params"]["message"] for each in asked.values()], service)
+    wire = Wire()
+    with case("the answer reaches a replica that was given another key", wire):
+        replicas = built(answer, "north", ours), built(answer, "north", theirs)
+        with suppress(ExceptionGroup):  # The refusal comes wrapped, and is read from the wire.
+            await deploy_through(*replicas, wire, "search", YES)
+        require(
+            wire.where("tools/call", kind="error"),
+            "It accepted state that was not sealed with its own `key`.",
+        )
