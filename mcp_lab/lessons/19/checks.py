@@ -64,6 +64,11 @@ async def check_b(answer: Callable[..., Any]) -> None:
                 got = await answer(client.extension(SkillsClientExtension), entry, path)
             expect(got, text)
             expect(wire.methods.count("resources/read"), reads, "the number of files fetched")
+    with case("the changed file, `claws.md`, given the entry that matches it", wire := Wire()):
+        [current] = served.skills.values()
+        async with Client(wire.to(server), extensions=[SkillsClientExtension()]) as client:
+            got = await answer(client.extension(SkillsClientExtension), current, "claws.md")
+        expect(got, "Pull.")
     with case("a file for which the server returns an error", wire := Wire()):
         async with Client(wire.to(server), extensions=[SkillsClientExtension()]) as client:
             try:
