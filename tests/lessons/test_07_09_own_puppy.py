@@ -66,7 +66,34 @@ def test_whoever_has_not_finished_is_told_what_is_left(capsys):
     assert "Still to write: 07.a, 07.b, 07.c." in capsys.readouterr().out and not KEPT.exists()
     MINE.write_text(solved("07.a"))
     start_migration()
-    assert "Still to write: 07.b, 07.c." in capsys.readouterr().out
+    said = capsys.readouterr().out
+    assert "Still to write: 07.b, 07.c." in said and f"rename it to {KEPT} " in said
+    assert list(contents()) == [MINE.name]
+
+
+async def test_half_written_work_that_is_renamed_as_advised_still_counts(monkeypatch):
+    serve_in_process(monkeypatch)
+    MINE.write_text(solved("07.a"))
+    start_migration()
+    MINE.rename(KEPT)
+    file = start_migration()
+    assert puppy_file.is_ours(file.read_bytes()) and KEPT.read_text() == solved("07.a")
+    assert (await judge("07.a", file)).status == "passed"
+
+
+async def test_the_finished_file_passes_the_check_of_its_add_todo(monkeypatch):
+    serve_in_process(monkeypatch)
+    await find("07.c").check(projects.original("09", MINE.name))
+
+
+async def test_a_slow_start_cannot_change_the_era(monkeypatch):
+    """With "auto", a client that tires of waiting for `server/discover` tries `initialize`."""
+    serve_in_process(monkeypatch)
+    MINE.write_text(solved("07.a"))
+    visit = from_outside.Visit(MINE, "stateless")
+    async with visit.started():
+        assert visit.client.protocol_version == "2026-07-28"
+    assert not {"server/discover", "initialize"} & set(visit.wire.methods)
 
 
 def test_whoever_skipped_07_can_still_write_it_afterwards():
@@ -77,8 +104,8 @@ def test_whoever_skipped_07_can_still_write_it_afterwards():
 
 async def test_lesson_07_still_passes_on_its_latest_copy_after_the_migration(monkeypatch):
     serve_in_process(monkeypatch)
-    for step in ("07.a", "07.c"):
-        MINE.write_text(solved(step))
+    for ending in ("", "# second thoughts\n"):
+        MINE.write_text(solved("07.c") + ending)
         file = start_migration()
     MINE.write_text(own_migrated())
     start_migration()
@@ -107,6 +134,14 @@ async def test_a_check_shows_its_cases_and_then_clears_the_line(monkeypatch):
 def test_only_the_finished_file_and_what_grew_from_it_count_as_ours():
     assert puppy_file.is_ours(solved("09.c").encode())
     assert not puppy_file.is_ours(own_migrated().encode())
+
+
+@pytest.mark.slow
+async def test_a_crash_at_the_start_is_named():
+    MINE.write_text(f"1 / 0\n{solved('07.a')}")
+    verdict = await judge("07.a", MINE)
+    assert "starting the server" in verdict.failure.case
+    assert "At line 1 of `review_puppy.py`, it raised ZeroDivisionError" in verdict.reason
 
 
 @pytest.mark.slow

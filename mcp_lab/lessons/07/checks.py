@@ -147,7 +147,8 @@ async def _reviews_files(host: PuppyHost) -> None:
             logs = host.wire[start:].where("notifications/message")
             require(
                 any(rel_path in frame.text for frame in logs),
-                f"No log line that names `{rel_path}` reached the host. Send one with `ctx.info`.",
+                f"No log line that names `{rel_path}` reached the host."
+                " Send one with `await ctx.info(...)`: without `await`, nothing is sent.",
             )
     await puppy_cases.guard_holds(host, "review_file")
     host.roots = (SECOND,)

@@ -107,6 +107,15 @@ async def check_c(file: Path) -> None:
 
 
 async def _is_migrated(host: PuppyHost) -> None:
+    with host.case("looking for the log line"):
+        arguments = await puppy_cases.naming(host, "review_file", FIRST, "leash.py")
+        await host.call("review_file", **arguments)
+        _require_gone(host, "notifications/message")
+        require(
+            "leash.py" in host.wire.stderr,
+            "Nothing on stderr names `leash.py`. Write the line with `logging`, which goes to"
+            " stderr. A plain `print` is meant for stdout, and that is the wire.",
+        )
     await _is_told_its_folders(host)
     with host.case("searching every frame"):
         _require_gone(host, *DEPRECATED)

@@ -21,8 +21,9 @@ from mcp_lab.practice.exercises.cases import as_failure, case, require, text_of
 from mcp_lab.wire import Wire
 from mcp_lab.wire.streams import Sending
 
-# The stateless era first, since that is where most answers go wrong.
-MODES = {"stateless": "auto", "handshake": "legacy"}
+# The stateless era first, since that is where most answers go wrong. It is pinned because "auto"
+# falls back to the handshake if a server is slow to start.
+MODES = {"stateless": "2026-07-28", "handshake": "legacy"}
 RAISED = re.compile(r"^[ |]*((?:\w+\.)*\w*(?:Error|Exception): .*|Unanswered\b)", re.MULTILINE)
 CAPABILITIES = "io.modelcontextprotocol/clientCapabilities"
 
@@ -50,6 +51,7 @@ class Visit:
         transport = self._transport(command(self.file, arguments, env or {}, cwd))
         with self.case("starting the server"), _without_parse_errors():
             async with Client(transport, mode=MODES[self.era], **host) as self.client:
+                await self.client.list_tools()  # a pinned client connects without sending anything
                 yield
         with self.case("reading what the server wrote to stdout"):
             require(

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from mcp import MCPError
 
-from mcp_lab.practice.exercises.cases import expect, require
+from mcp_lab.practice.exercises.cases import expect, require, text_of
 from mcp_lab.practice.exercises.common_mistakes import MASKED
 from mcp_lab.practice.exercises.puppy_host import FILES, FIRST, OUTSIDE, PRIVATE, SECOND, PuppyHost
 
@@ -74,17 +74,16 @@ async def guard_holds(host: PuppyHost, tool: str, **others: str) -> None:
     for what, folder, rel_path in refused:
         host.forget()
         before, start = host.files(), len(host.wire)
-        with host.case(f"`{tool}` is given {what} (`{rel_path.replace(str(host.top), '')}`)"):
-            said = await host.refusal(tool, **await naming(host, tool, folder, rel_path), **others)
+        arguments = await naming(host, tool, folder, rel_path)
+        shown = ", ".join(f'`{name}="{value}"`' for name, value in arguments.items())
+        with host.case(f"`{tool}` is given {what} ({shown.replace(str(host.top), '...')})"):
+            said = await host.refusal(tool, **arguments, **others)
             require(not host.prompts(), "It asked a model before it refused. Guard first.")
             require(not host.questions, "It asked the person before it refused. Guard first.")
             require(host.files() == before, "It refused, but it had changed a file already.")
             leaked = any(PRIVATE.strip() in frame.text for frame in host.wire[start:])
             require(not leaked, "It refused, but the file's text crossed the wire.")
-            require(
-                not MASKED.search(said),
-                "The caller is given no reason. Only the text of a `ToolError` gets through.",
-            )
+            _require_a_reason(said)
 
 
 async def confirmation_holds(host: PuppyHost) -> None:
@@ -119,6 +118,32 @@ async def confirmation_holds(host: PuppyHost) -> None:
             del before[file]
             require(after == before, "It changed another file too.")
     await guard_holds(host, "add_todo", note="Sniff here")
+    await _a_note_stays_a_comment(host)
+
+
+async def _a_note_stays_a_comment(host: PuppyHost) -> None:
+    host.person_says = ("accept", True)
+    for note in ("Oil it\nbark()", "Oil it\rbark()"):
+        host.forget()
+        before = host.files()
+        with host.case(f"a note with a line break ({note!r})"):
+            arguments = await naming(host, "add_todo", FIRST, "leash.py")
+            result = await host.client.call_tool("add_todo", {**arguments, "note": note})
+            require(
+                host.files() == before,
+                "The file was changed. A line break ends a comment, and Python would run what"
+                " follows it. Refuse such a note.",
+            )
+            require(not host.questions, "It asked the person before it refused. Guard first.")
+            require(result.is_error, "It did not refuse. Raise a `ToolError` that says why.")
+            _require_a_reason(text_of(result))
+
+
+def _require_a_reason(refusal: str) -> None:
+    require(
+        not MASKED.search(refusal),
+        "The caller is given no reason. Only the text of a `ToolError` gets through.",
+    )
 
 
 async def _nothing_is_added(host: PuppyHost) -> None:

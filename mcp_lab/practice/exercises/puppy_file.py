@@ -41,8 +41,6 @@ def start_migration() -> Path:
 
     stages = [each for each in all_exercises() if is_written_in_07(each)]
     unwritten = [each.id for each in stages if projects.is_untouched(main, each.starter)]
-    if unwritten != [each.id for each in stages] and not is_migrated(content):
-        _keep(main)
     if unwritten:
         message = _(
             "{name} is not ready to migrate. Still to write: {steps}. Finish it in lesson 07, or"
@@ -51,6 +49,8 @@ def start_migration() -> Path:
         spare = _copy(main, len(_copies(main)) + 1).stem
         print(message.format(name=NAME, steps=", ".join(unwritten), kept=spare))
         return main
+    if not is_migrated(content):
+        _keep(main)
     print(_("Your file is {name}, beside this notebook.").format(name=NAME))
     if copies := _copies(main):
         print(_("Lesson 07's version is kept as {name}.").format(name=copies[-1].name))

@@ -98,6 +98,8 @@ class Confirm(BaseModel):
 
 def ask_to_add(note: str, file: Annotated[Path, Resolve(find_file)]) -> Elicit[Confirm]:
     """Show the person what would be written, and where."""
+    if "".join(note.splitlines()) != note:
+        raise ToolError("A note must be one line: what follows a line break would be live code.")
     return Elicit(f"Add the TODO {note!r} to {file}?", Confirm)
 
 
