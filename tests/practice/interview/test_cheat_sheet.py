@@ -43,6 +43,17 @@ CHANGES = {
     "deprecated 3": ["includeContext"],
     "deprecated 4": ["Dynamic client registration"],
 }
+# The official extensions: the stage of each (SEP-3392, SEP-3415), and the words that mark it in a
+# lesson or a question.
+EXTENSIONS = {
+    "ui": ("Stable", "io.modelcontextprotocol/ui"),
+    "oauth-client-credentials": ("Stable", "ClientCredentials"),
+    "enterprise-managed-authorization": ("Stable", "ID-JAG"),
+    "tasks": ("Beta", "tasks/get"),
+    "events": ("Beta", "events/poll"),
+    "skills": ("Beta", "skills/list"),
+    "server-card": ("Beta", "Server Card"),
+}
 
 
 def taught(place):
@@ -64,6 +75,30 @@ def test_a_change_is_found_where_the_sheet_says(change):
     for mark in map(str.casefold, CHANGES[change]):
         places = [place for said, places in ROWS if mark in said.casefold() for place in places]
         assert any(mark in taught(place).casefold() for place in places), (mark, places)
+
+
+def extension_rows():
+    """Each row of the table of extensions, as its identifier's stage and places."""
+    rows = {}
+    for said, places in ROWS:
+        if found := re.search(r"\| `([\w-]+)` \| (Stable|Beta) \|", said):
+            identifier, stage = found.groups()
+            rows[identifier] = (stage, places)
+    return rows
+
+
+def test_it_lists_every_official_extension_and_no_other():
+    assert extension_rows().keys() == EXTENSIONS.keys()
+
+
+@pytest.mark.parametrize("identifier", EXTENSIONS)
+def test_an_extension_has_its_stage_and_is_found_in_every_place_named(identifier):
+    stage, mark = EXTENSIONS[identifier]
+    listed_stage, places = extension_rows()[identifier]
+    assert listed_stage == stage
+    assert places
+    for place in places:
+        assert mark in taught(place), place
 
 
 @pytest.mark.parametrize(
