@@ -25,7 +25,7 @@ NOT_PUBLIC = """
 0.0.0.0 127.0.0.2 10.1.1.1 172.16.0.1 192.168.0.1 169.254.0.1 100.64.0.1 192.0.0.100 224.0.0.1
 255.255.255.255 :: ::1 fd00::1 fe80::1 fe80::1%eth0 fec0::1 ff0e::1 ::10.1.1.1 ::ffff:10.1.1.1
 ::ffff:100.64.0.1 64:ff9b::a01:101 2002:a01:101:: 2001::1 2001:db8::1
-""".split()
+"""
 
 
 @pytest.fixture
@@ -51,7 +51,7 @@ def dns(monkeypatch):
 
 
 def test_only_public_addresses_are_public():
-    assert [address for address in NOT_PUBLIC if is_public(address)] == []
+    assert [address for address in NOT_PUBLIC.split() if is_public(address)] == []
     assert all(map(is_public, [PUBLIC, f"::ffff:{PUBLIC}", "2a04:4e42::9"]))
 
 

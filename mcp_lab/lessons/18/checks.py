@@ -1,4 +1,4 @@
-"""Checks for lesson 18: polling without loss, and webhooks that trust nobody. None uses a socket."""
+"""Checks for lesson 18: polling without loss, and wary webhooks. None opens a socket."""
 
 import base64
 from collections.abc import Callable
