@@ -5,8 +5,7 @@ import logging
 
 import pytest
 
-from mcp_lab import lessons
-from mcp_lab.practice.exercises import all_exercises, judge, puppy_file, supervision
+from mcp_lab.practice.exercises import all_exercises, from_outside, judge, puppy_file, supervision
 from tests.lessons.judging import defined, known, verdict
 from tests.lessons.mutants import mutants
 from tests.lessons.own_puppy import serve_in_process
@@ -31,7 +30,7 @@ async def survives(exercise, code):
 async def test_no_mutant_survives(exercise, monkeypatch, caplog):
     caplog.set_level(logging.CRITICAL)
     if exercise.lesson == "14":
-        monkeypatch.setattr(lessons.module("14", "checks"), "command", in_process)
+        monkeypatch.setattr(from_outside, "command", in_process)
     if exercise.project == puppy_file.NAME:
         serve_in_process(monkeypatch)
     candidates = mutants(exercise.solution, exercise.task)

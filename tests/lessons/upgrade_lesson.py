@@ -10,10 +10,10 @@ from mcp_lab.wire.pair import framed_pair
 
 
 @asynccontextmanager
-async def in_process(file, part):
+async def in_process(file, arguments, env, cwd):
     """A transport that stands in for the check's command."""
     names = runpy.run_path(str(file))
-    if part == "desk":
+    if arguments == ["desk"]:
         async with framed_pair(names["desk"]) as streams:
             yield streams
         return

@@ -1,24 +1,18 @@
 """Checks for lesson 14. An exercise's starts the learner's file as a host would."""
 
-import logging
-import re
-import sys
-from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import asynccontextmanager, contextmanager, suppress
-from dataclasses import dataclass, field
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from mcp import Client, MCPError, StdioServerParameters, types
-from mcp.client import InputRequiredRoundsExceededError
+from mcp import Client, MCPError, types
 from mcp.client.subscriptions import ResourceUpdated
 from mcp.server import MCPServer
-from mcp.shared.exceptions import ConnectionClosedError
 
-from mcp_lab.notebook.errors import causes
+from mcp_lab.practice.exercises import from_outside
 from mcp_lab.practice.exercises.cases import (
     Failed,
-    as_failure,
     case,
     expect,
     require,
@@ -26,117 +20,33 @@ from mcp_lab.practice.exercises.cases import (
     text_of,
     within,
 )
+from mcp_lab.practice.exercises.from_outside import in_both_eras
 from mcp_lab.wire import Wire
 
-# The stateless era first, since that is where most answers go wrong.
-MODES = {"stateless": "auto", "handshake": "legacy"}
-RAISED = re.compile(r"^[ |]*((?:\w+\.)*\w*(?:Error|Exception): .*|Unanswered\b)", re.MULTILINE)
 SEEDED = "No docstring.\nToo few dogs."
 
 
-@dataclass
-class Visit:
+class Visit(from_outside.Visit):
     """One connection to one part of the learner's server."""
 
-    file: Path
-    era: str
-    wire: Wire = field(default_factory=Wire)
-    client: Client = field(init=False)
-
-    @contextmanager
-    def case(self, description: str) -> Iterator[None]:
-        """A case whose failure adds what the server raised meanwhile."""
-        earlier = self.wire.stderr
-        with case(f"{description} in the {self.era} era", self.wire):
-            try:
-                yield
-            except Exception as error:
-                failure, log = as_failure(error), self.wire.stderr.removeprefix(earlier)
-                if not failure.case:
-                    failure.problem = _in_plain_words(error) or failure.problem
-                    failure.problem += _raised(log, self.file)
-                raise failure from None
-
-    async def call(self, tool: str, **arguments: Any) -> str:
-        result = await self.client.call_tool(tool, arguments)
-        # The board's adapter keeps an exception's class from the wire and from the log.
-        failed = "raised an exception, whose text was" if tool == "rate" else "failed"
-        require(not result.is_error, f"`{tool}` {failed}: {text_of(result)}")
-        return text_of(result)
-
-    async def refusal(self, tool: str, **arguments: Any) -> str:
-        result = await self.client.call_tool(tool, arguments)
-        require(result.is_error, f"`{tool}` should have failed, but it said {text_of(result)!r}.")
-        return text_of(result)
-
-    async def parameters(self, tool: str) -> dict[str, Any]:
-        listed = {each.name: each for each in (await self.client.list_tools()).tools}
-        require(tool in listed, f"The server lists no tool named `{tool}`.")
-        return dict(listed[tool].input_schema["properties"])
-
-
-def _in_plain_words(error: Exception) -> str:
-    match causes(error)[0]:
-        case ConnectionClosedError():
-            return "Your server stopped before it had answered."
-        case InputRequiredRoundsExceededError():
-            return "Your tool never finished: each retry brought an answer, and it asked again."
-        case MCPError(message=message) if "no back-channel" in message:
-            return "Your tool pushes its question, and this era has no back-channel for that."
-        case Failed(problem=problem) if "could not resolve: elicitation was" in problem:
+    def in_plain_words(self, error: BaseException) -> str:
+        problem = error.problem if isinstance(error, Failed) else ""
+        if "could not resolve: elicitation was" in problem:
             return (
                 "The person's no ended the call before your tool's body began. To see it there,"
                 " annotate the answer `ElicitationResult[Confirm]`."
             )
-    return ""
-
-
-def _raised(log: str, file: Path) -> str:
-    """The first exception in a server's log, and the last line of the file that led to it."""
-    if not (raised := RAISED.search(log)):
-        return ""
-    lines = re.findall(rf'{re.escape(file.name)}(?:", line |:)(\d+)', log[: raised.start()])
-    where = f"At line {lines[-1]} of `{file.name}`" if lines else "On the server"
-    return f"\n{where}, it raised {raised[1].strip()}"
-
-
-def command(file: Path, part: str) -> StdioServerParameters:
-    # The SDK's log would otherwise fold a traceback's last line.
-    return StdioServerParameters(
-        command=sys.executable, args=[str(file), part], env={"COLUMNS": "1000"}
-    )
-
-
-@contextmanager
-def _only_messages_on_stdout() -> Iterator[None]:
-    """Give one plain reason, where the SDK would log a traceback for each stray line."""
-    strays: list[logging.LogRecord] = []
-
-    def is_about_something_else(record: logging.LogRecord) -> bool:
-        if "Failed to parse" in record.getMessage():
-            strays.append(record)
-        return record not in strays
-
-    logger = logging.getLogger("mcp.client.stdio")
-    logger.addFilter(is_about_something_else)
-    try:
-        yield
-    finally:
-        logger.removeFilter(is_about_something_else)
-    require(
-        not strays,
-        "Your server wrote a line to stdout that is not a message, and a host may hang up on that."
-        " Give each `print` the argument `file=sys.stderr`.",
-    )
+        if problem.startswith("`rate` failed"):
+            # The board's adapter keeps an exception's class from the wire and from the log.
+            return problem.replace("failed", "raised an exception, whose text was", 1)
+        return super().in_plain_words(error)
 
 
 @asynccontextmanager
 async def _visit(file: Path, part: str, era: str, **host: Any) -> AsyncIterator[Visit]:
     visit = Visit(file, era)
-    transport = visit.wire.to(command(file, part))
-    with visit.case(f"starting the {part}"), _only_messages_on_stdout():
-        async with Client(transport, mode=MODES[era], **host) as visit.client:
-            yield visit
+    async with visit.started([part], **host):
+        yield visit
 
 
 async def check_a(answer: Callable[..., Any]) -> None:
@@ -173,14 +83,16 @@ async def check_b(answer: Callable[..., Any]) -> None:
 
 
 async def check_1(file: Path) -> None:
-    for era in MODES:
-        await _list_and_clear(file, era)
-    for era in MODES:
-        async with _visit(file, "desk", era) as desk:
-            with desk.case("a host that cannot ask"):
-                with suppress(MCPError):
-                    await desk.client.call_tool("clear_findings", {"path": "dogs.py"})
-                expect(await desk.call("list_findings", path="dogs.py"), SEEDED, "the findings")
+    await in_both_eras(partial(_list_and_clear, file))
+    await in_both_eras(partial(_cannot_ask, file))
+
+
+async def _cannot_ask(file: Path, era: str) -> None:
+    async with _visit(file, "desk", era) as desk:
+        with desk.case("a host that cannot ask"):
+            with suppress(MCPError):
+                await desk.client.call_tool("clear_findings", {"path": "dogs.py"})
+            expect(await desk.call("list_findings", path="dogs.py"), SEEDED, "the findings")
 
 
 async def _list_and_clear(file: Path, era: str) -> None:
@@ -233,6 +145,14 @@ async def _list_and_clear(file: Path, era: str) -> None:
 
 
 async def check_2(file: Path) -> None:
+    await in_both_eras(partial(_is_heard, file))
+
+
+async def _is_heard(file: Path, era: str) -> None:
+    await (_by_listeners(file) if era == "stateless" else _by_subscribers(file))
+
+
+async def _by_listeners(file: Path) -> None:
     dogs, cats = "board://stars/dogs.py", "board://stars/cats.py"
     async with _visit(file, "board", "stateless") as board:
         with board.case("rating a file that nobody watches"):
@@ -249,6 +169,9 @@ async def check_2(file: Path) -> None:
         with board.case("a rating that the schema forbids"):
             await board.refusal("rate", path="dogs.py", stars=0)
 
+
+async def _by_subscribers(file: Path) -> None:
+    dogs = "board://stars/dogs.py"
     async with _visit(file, "board", "handshake") as board:
 
         async def updates_after_rating(path: str) -> list[str]:
@@ -268,15 +191,17 @@ async def check_2(file: Path) -> None:
 
 
 async def check_3(file: Path) -> None:
-    for era in MODES:
-        await _review(file, era)
-    for era in MODES:
-        async with _visit(file, "desk", era) as desk:
-            with desk.case("a host with no sampling"):
-                with suppress(MCPError):
-                    await desk.refusal("review", path="a.py", code="a = 1")
-                asked = {"input_required", "reverse_request"} & {frame.kind for frame in desk.wire}
-                require(not asked, "`review` asked for sampling, which this host did not offer.")
+    await in_both_eras(partial(_review, file))
+    await in_both_eras(partial(_has_no_model, file))
+
+
+async def _has_no_model(file: Path, era: str) -> None:
+    async with _visit(file, "desk", era) as desk:
+        with desk.case("a host with no sampling"):
+            with suppress(MCPError):
+                await desk.refusal("review", path="a.py", code="a = 1")
+            asked = {"input_required", "reverse_request"} & {frame.kind for frame in desk.wire}
+            require(not asked, "`review` asked for sampling, which this host did not offer.")
 
 
 async def _review(file: Path, era: str) -> None:
