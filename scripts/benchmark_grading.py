@@ -31,7 +31,7 @@ from mcp_lab.course.launch import ThisPython
 from mcp_lab.grading.selection import select
 from mcp_lab.grading.solutions import in_project
 from mcp_lab.notebook.patches import import_jsonschema_quickly
-from mcp_lab.practice.exercises import Exercise, projects
+from mcp_lab.practice.exercises import Exercise, projects, puppy_file
 from mcp_lab.practice.exercises.catalog import label
 from scripts.harness.ambient import clear_ambient_settings
 
@@ -53,6 +53,19 @@ def choose(exercise: Exercise, random: Random) -> tuple[str, str]:
     return exercise.starter, "not attempted"
 
 
+def write_in_project(file: Path, exercise: Exercise, code: str) -> None:
+    """Add the answer to the project's file. Each stage of Puppy includes the stages before it."""
+    if not file.exists():
+        text = in_project(exercise, code)
+    elif file.name == puppy_file.NAME:
+        text = in_project(exercise, code)
+        if puppy_file.is_ours(text.encode()) and not puppy_file.is_ours(file.read_bytes()):
+            file.rename(file.with_stem(puppy_file.KEPT))  # lesson 07 is marked on this one
+    else:
+        text = projects.with_answer(file.read_text(encoding="utf-8"), code)
+    file.write_text(text, encoding="utf-8")
+
+
 def make_learner(folder: Path, exercises: list[Exercise]) -> dict[str, str]:
     folder.mkdir(parents=True)
     random, marks = Random(folder.name), {}
@@ -62,12 +75,7 @@ def make_learner(folder: Path, exercises: list[Exercise]) -> dict[str, str]:
         name = f"def {exercise.answer}("
         code = code.replace(name, f"{name}  # {folder.name}\n")
         if exercise.project:
-            file = folder / exercise.project
-            if file.exists():
-                code = projects.with_answer(file.read_text(encoding="utf-8"), code)
-            else:
-                code = in_project(exercise, code)
-            file.write_text(code, encoding="utf-8")
+            write_in_project(folder / exercise.project, exercise, code)
             continue
         for cell in notebooks[exercise.notebook]["cells"]:
             if f'check("{exercise.id}"' in source(cell) and cell["cell_type"] == "code":
