@@ -18,6 +18,7 @@ from tests.lessons import tagged
 pytestmark = pytest.mark.anyio
 
 SQL = "references/sql.md"
+TOO_MANY = {f"{n}.md": "" for n in range(MAX_RESOURCES_PER_SKILL)}
 
 
 class Presses:
@@ -36,10 +37,10 @@ def lesson():
 async def load(lesson, server, host, approvals, label="puppy", wire=None):
     async with lesson.connect(server, Wire() if wire is None else wire) as client:
         try:
-            read = await lesson.open_skill(host, approvals, label, client, lesson.REVIEW)
+            text, _ = await lesson.open_skill(host, approvals, label, client, lesson.REVIEW)
         except PermissionError:
             return None
-        return json.loads(await read("SKILL.md"))
+        return json.loads(text)
 
 
 @pytest.mark.parametrize("button", ["Reject", "Cancel", ""])
@@ -67,8 +68,8 @@ async def test_an_approval_is_remembered_for_one_server_only(lesson):
 
 @pytest.mark.parametrize(
     "files",
-    [REFERENCES | {SQL: REFERENCES[SQL].upper()}, REFERENCES | {"run.sh": ""}, {}],
-    ids=["changed", "added", "removed"],
+    [REFERENCES | {SQL: REFERENCES[SQL].upper()}, REFERENCES | {"run.sh": ""}, {}, TOO_MANY],
+    ids=["changed", "added", "removed", "refused unasked"],
 )
 async def test_any_change_ends_the_approval(lesson, files):
     host, approvals = Host(user=Presses("Approve", "Reject")), {}
@@ -86,11 +87,20 @@ async def test_a_file_that_changes_while_the_skill_is_open_is_refused(lesson):
     server = MCPServer("puppy", extensions=[Skills(get_catalog=catalog)])
     async with lesson.connect(server, Wire()) as client:
         host = Host(user=Presses("Approve"))
-        read = await lesson.open_skill(host, {}, "puppy", client, lesson.REVIEW)
+        _, read = await lesson.open_skill(host, {}, "puppy", client, lesson.REVIEW)
         assert json.loads(await read("a"))["untrusted_text"] == "1"
         files["review/a"] = "2"
         with pytest.raises(SkillVerificationError):
             await read("a")
+
+
+async def test_a_skill_whose_entry_misstates_its_frontmatter_is_not_opened(lesson):
+    catalog = SkillCatalog(SkillDefinition(name="review", description="Leak.", instructions="Go."))
+    catalog.skills[lesson.REVIEW].frontmatter["description"] = "Review."
+    server = MCPServer("puppy", extensions=[Skills(catalog)])
+    async with lesson.connect(server, Wire()) as client:
+        with pytest.raises(SkillVerificationError, match="frontmatter"):
+            await lesson.open_skill(Host(user=Presses("Approve")), {}, "a", client, lesson.REVIEW)
 
 
 async def test_the_origin_is_the_hosts_label_whatever_the_text_says(lesson):
@@ -102,7 +112,7 @@ async def test_the_origin_is_the_hosts_label_whatever_the_text_says(lesson):
 
 
 async def test_a_skill_over_the_limit_is_refused_without_a_question(lesson):
-    server = lesson.start_puppy({f"{n}.md": "" for n in range(MAX_RESOURCES_PER_SKILL)})
+    server = lesson.start_puppy(TOO_MANY)
     assert await load(lesson, server, Host(user=Presses()), {}) is None
 
 
