@@ -178,3 +178,22 @@ async def test_the_receiver_is_not_fooled_by_a_second_id_and_refuses_a_huge_body
                 await http.post("/hook", headers=sent, content=body)
             assert (await http.post("/hook", content=b"x" * 300_000)).status_code == 413
         assert db.execute("SELECT webhook_id FROM inbox").fetchall() == [("msg_1",)]
+
+
+async def test_a_private_callback_or_a_full_quota_sends_nothing(lesson, dns, monkeypatch):
+    sent = []
+
+    async def send(request):
+        sent.append(request)
+        return 500, b""
+
+    async with lesson.alice_subscribed() as hook, hook.log_in("alice") as alice:
+        monkeypatch.setattr(callback_urls, "_send", send)
+        params = lesson.hook_params(mode="webhook", url="https://a.example", secret=hook.secret)
+        dns.append(["10.1.1.1"])
+        for most, code in [(2, -32027), (1, -32025)]:
+            monkeypatch.setattr(webhooks, "MOST_SUBSCRIPTIONS", most)
+            with pytest.raises(MCPError) as refusal:
+                await alice.request(webhooks.SUBSCRIBE, params)
+            assert refusal.value.code == code
+    assert sent == dns == []

@@ -168,6 +168,8 @@ async def check_2(answer: Callable[..., Any]) -> None:
     ]:
         with case(description):
             expect(answer(deepcopy(keys), headers, sent), wanted, "the status")
+    with case("a secret that has since been taken out of `keys`"):
+        expect(answer({"sub_rex": [new]}, signed(old), body), 401, "the status")
 
 
 class _Network:
@@ -200,11 +202,12 @@ async def check_3(answer: Callable[..., Any]) -> None:
     ]
     for status in (199, 299, 300, 307, 404, 503):
         calls.append((f"a status of {status}", [v4, v6], status, [v4], status == 299))
-    for description, addresses, status, posted, delivered in calls:
+    for number, (description, addresses, status, posted, delivered) in enumerate(calls):
+        host = f"hooks{number}.example"
         with case(f"{description}: `{addresses}`"):
             network = _Network(addresses, status)
-            got = await answer("hooks.example", network.look_up, network.post_to)
-            expect(network.looked_up, ["hooks.example"], "the look-ups")
+            got = await answer(host, network.look_up, network.post_to)
+            expect(network.looked_up, [host], "the look-ups")
             expect(network.posted, posted, "the places posted to")
             expect(got, delivered)
 
