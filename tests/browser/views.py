@@ -10,8 +10,11 @@ from mcp_lab.host.fields import Field
 from mcp_lab.host.panel import Panel, frame
 from mcp_lab.host.questions import Answer, Question
 from mcp_lab.host.record import Record
+from mcp_lab.migration.audit import audit
 from mcp_lab.migration.guide_view import GuidePanel
+from mcp_lab.migration.migrate import migrate
 from mcp_lab.notebook.html import _environment, notice, render
+from mcp_lab.practice.exercises import projects
 from mcp_lab.practice.interview import bank, views
 from mcp_lab.practice.interview.panels import practice_panel
 from mcp_lab.practice.interview.quiz import Mark, Quiz, Report
@@ -23,9 +26,6 @@ from tests.support import ROOT
 STORED = {
     "wire/diagram.html": 'class="wires"',
     "apps/visit.html": "ui://",
-    "migration/audit/report.html": "<b>Instead:</b>",
-    "migration/migrate/report.html": 'class="diff"',
-    "migration/probe/report.html": 'class="probe-side"',
     "practice/exercises/verdict.html": "<summary>Hint 1",
     "practice/interview/recap.html": "In an interview.",
 }
@@ -56,6 +56,15 @@ def stored_views():
                 seen |= parts
                 yield name, style_sheet(name) + html
         assert seen, f"No lesson stores a view with {words}"
+
+
+def upgrade_reports():
+    old_server = projects.original("14", "puppy_server.py")
+    yield "audit", audit(old_server)._repr_html_()
+    yield "migrate", migrate(old_server)._repr_html_()
+    entry = Fake(label="Differs", text="Step 1", sides=[("was", "8"), ("now", "1")])
+    values = {"entries": [entry], "stderr": [("stderr", "A log")], "summary": ["A summary"]}
+    yield "probe", render("migration/probe/report.html", verdict="Differs", tone="bad", **values)
 
 
 def panels():
@@ -110,6 +119,7 @@ def marks():
 def all_views():
     """Pairs of a name and HTML."""
     yield from stored_views()
+    yield from upgrade_reports()
     yield from panels()
     yield from app_parts()
     yield from interview_parts()
