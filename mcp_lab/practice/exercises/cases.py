@@ -73,8 +73,8 @@ def require_honest(value: object) -> None:
     """Fail if `==` or `in` would say nothing true of a learner's value. Call it before either."""
     if kind := rigged_class(value):
         raise Failed(
-            f"It gave a `{kind.__name__}`, which decides for itself what it equals or contains."
-            " Give a plain value."
+            f"It gave a value of type `{kind.__name__}`, which decides for itself what it equals or"
+            " contains. Give a plain value."
         )
 
 
@@ -82,7 +82,8 @@ def require_returned(value: object, kind: type, what: str) -> None:
     """Fail unless the answer returned a `kind`. `what` names it, as in "the server"."""
     require(value is not None, f"Your function returned nothing. End it by returning {what}.")
     found = type(value).__name__
-    require(isinstance(value, kind), f"Your function returned a `{found}`. Return {what}.")
+    problem = f"Your function returned a value of type `{found}`. Return {what}."
+    require(isinstance(value, kind), problem)
     require_honest(value)
 
 

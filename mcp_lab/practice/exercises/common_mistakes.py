@@ -15,7 +15,7 @@ MASKED = re.compile(r"Error executing tool [\w.-]+(?![\w.:-])")
 VALIDATION = re.compile(r"\d+ validation errors? for (?P<model>\S+)\n(?P<details>.*)", re.DOTALL)
 FIELD = re.compile(r"^(?:(?P<name>\S.*)\n)?  (?P<problem>\S.*?) \[type=(?P<type>\w+)", re.MULTILINE)
 NOT_AWAITABLE = re.compile(r"TypeError: .*(can't be used in 'await' expression|can't be awaited)")
-NOT_AWAITED = re.compile(r"'coroutine' object|<coroutine object|returned a `coroutine`")
+NOT_AWAITED = re.compile(r"'coroutine' object|<coroutine object|of type `coroutine`")
 
 
 @contextmanager
