@@ -82,12 +82,17 @@ async def deploy_through(
         asked = await one.session.call_tool("deploy", arguments, allow_input_required=True)
         require(isinstance(asked, types.InputRequiredResult), "The person was not asked.")
         assert isinstance(asked, types.InputRequiredResult)
-        return await other.session.call_tool(
-            "deploy",
-            arguments,
-            input_responses=dict.fromkeys(asked.input_requests or {}, reply),
-            request_state=asked.request_state,
-        )
+        log = logging.getLogger("mcp.server.request_state")
+        was_disabled, log.disabled = log.disabled, True  # Its warning would give the fault away.
+        try:
+            return await other.session.call_tool(
+                "deploy",
+                arguments,
+                input_responses=dict.fromkeys(asked.input_requests or {}, reply),
+                request_state=asked.request_state,
+            )
+        finally:
+            log.disabled = was_disabled
 
 
 async def _indexer(build: Build, wire: Wire) -> str:
@@ -134,12 +139,7 @@ async def _helpdesk(build: Build, wire: Wire) -> str:
 async def _deployer(build: Build, wire: Wire) -> str:
     key = "a key for this exercise, and no other use"
     first, second = built(build, "east", key), built(build, "west", key)
-    log = logging.getLogger("mcp.server.request_state")
-    was_disabled, log.disabled = log.disabled, True  # Its warning would give the fault away.
-    try:
-        return text_of(await deploy_through(first, second, wire, "billing", YES))
-    finally:
-        log.disabled = was_disabled
+    return text_of(await deploy_through(first, second, wire, "billing", YES))
 
 
 REPORTS: dict[str, Callable[[Build, Wire], Awaitable[str]]] = {

@@ -1,5 +1,7 @@
 """Each bug report of lesson 13 can be reproduced, and its solution ends what the user saw."""
 
+from importlib import import_module
+
 import pytest
 
 from mcp_lab.notebook.errors import Explained
@@ -28,6 +30,13 @@ async def test_the_symptom_shows_until_the_server_is_mended(exercise_id, before,
     assert not caplog.text, "A log line could give the fault away."
     mended = await reproduce(exercise_id, defined(exercise, exercise.solution))
     assert after in mended.title
+
+
+async def test_the_check_does_not_log_why_state_was_refused(caplog):
+    exercise = find("13.8")
+    check_8 = import_module("mcp_lab.lessons.13.checks").check_8
+    await check_8(defined(exercise, exercise.solution))
+    assert not caplog.text
 
 
 async def test_a_half_written_answer_is_described_and_stops_no_cell():
