@@ -9,6 +9,8 @@ from typing import Any
 from mcp import MCPError, types
 
 PUSHED = "git.pushed"
+# A receiver may refuse a big body for good, so a huge message would hide its push from review.
+LONGEST_MESSAGE = 1000
 
 
 class Repository:
@@ -31,7 +33,7 @@ class Repository:
             "eventId": str(uuid.uuid4()),
             "name": PUSHED,
             "timestamp": datetime.now(UTC).isoformat(),
-            "data": {"branch": branch, "commit": commit, "message": message},
+            "data": {"branch": branch, "commit": commit, "message": message[:LONGEST_MESSAGE]},
         }
         self._pushes.pop(self.latest - self._keep, None)
 

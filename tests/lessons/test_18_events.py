@@ -197,3 +197,10 @@ async def test_a_private_callback_or_a_full_quota_sends_nothing(lesson, dns, mon
                 await alice.request(webhooks.SUBSCRIBE, params)
             assert refusal.value.code == code
     assert sent == dns == []
+
+
+async def test_a_huge_commit_message_does_not_get_a_push_past_the_review(lesson):
+    async with lesson.alice_subscribed() as hook:
+        hook.puppy.repo.push("main", "🐶" * 30_000)
+        await hook.puppy.deliver()
+        assert len(hook.inbox()) == 1

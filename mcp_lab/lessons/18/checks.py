@@ -91,7 +91,7 @@ async def check_1(answer: Callable[..., Any]) -> None:
     whole += ["resync", "act bath", "act nap", "save m"]
     runs: list[tuple[str, str | None, list[_Batch], list[str]]] = [
         (
-            "one batch, whose cursor is saved after acting",
+            "a single batch",
             "x",
             [_Batch([walk, bath], "q")],
             ["poll x", "act walk", "act bath", "save q"],
@@ -208,7 +208,7 @@ async def check_3(answer: Callable[..., Any]) -> None:
             network = _Network(addresses, status)
             got = await answer(host, network.look_up, network.post_to)
             expect(network.looked_up, [host], "the look-ups")
-            expect(network.posted, posted, "the places posted to")
+            expect(network.posted, posted, "the destinations")
             expect(got, delivered)
 
 
