@@ -119,10 +119,14 @@ async function welcome(box) {
   box.classList.add("mcp-lab-live");
 }
 
-function moveOn(cell) {
+// An answered box may still be on the page, holding a focus that is about to be lost with it.
+function moveOn(cell, answered) {
   const next = cell.querySelector(".mcp-lab-live");
+  const focused = document.activeElement;
   if (next) bringForward(next);
-  else if (document.activeElement === document.body) cell.focus({ preventScroll: true });
+  else if (focused === document.body || answered.contains(focused)) {
+    cell.focus({ preventScroll: true });
+  }
 }
 
 // A front end may take an output off the page and not tell ipywidgets. Its buttons then still work.
@@ -143,7 +147,7 @@ function watchWaitingBoxes() {
       if (boxes.has(box)) continue;
       cellsByBox.delete(box);
       box.classList.remove("mcp-lab-live");
-      if (cell) moveOn(cell);
+      if (cell) moveOn(cell, box);
       else reportIfErased(box);
     }
     for (const box of boxes) {
