@@ -29,11 +29,12 @@ def pytest_configure(config):
         config.add_cleanup(folder.cleanup)
         sockets = {"transport": "ipc", "ip": f"{folder.name}/kernel"}
         nbval.kernel.KernelManager = partial(nbval.kernel.KernelManager, **sockets)
-    # A lesson may leave a file in its working folder, and must not find a learner's there.
+    # A lesson may leave a file in its working folder, and must not find a learner's there, nor
+    # another lesson's.
     work = tempfile.TemporaryDirectory(prefix="mcp-lab-", ignore_cleanup_errors=True)
     config.add_cleanup(work.cleanup)
     nbval.plugin.RunningKernel = lambda name, cwd, **options: nbval.kernel.RunningKernel(
-        name, cwd=work.name, **options
+        name, cwd=tempfile.mkdtemp(dir=work.name), **options
     )
 
 

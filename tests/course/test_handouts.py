@@ -67,6 +67,7 @@ async def test_an_exercise_joins_a_built_in_lesson(tmp_path, hand_out):
     assert (await check("05.90", speaker())).status == "passed"
 
 
+@pytest.mark.slow
 async def test_solutions_stay_hidden_until_shown_again(hand_out):
     async def offered():
         return "<pre>def rotation" in (await check("12.1", lambda *_: []))._repr_html_()
@@ -78,6 +79,7 @@ async def test_solutions_stay_hidden_until_shown_again(hand_out):
     assert await offered()
 
 
+@pytest.mark.slow
 def test_a_later_hand_out_reaches_a_folder_and_keeps_its_work(mine, hand_out, tmp_path):
     theirs = tmp_path / "theirs"
     run("init", theirs, "--add", hand_out("--add", mine))

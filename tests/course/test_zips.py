@@ -51,6 +51,7 @@ def hidden(folder):
     return json.loads((folder / ".mcp-lab" / "folder.json").read_bytes())["hide_solutions"]
 
 
+@pytest.mark.slow
 def test_only_what_a_learner_needs_is_handed_out(mine, tmp_path):
     shown = ["a b.png", "img/深/plot.SVG", "50/c&d.jpg", "ref.gif", "run.png"]
     put(mine, *shown, content="picture")
@@ -119,6 +120,7 @@ def test_what_would_leak_or_break_is_refused(mine, tmp_path, added, cause):
     assert not (tmp_path / "h.zip").exists()
 
 
+@pytest.mark.slow
 def test_a_zip_is_built_afresh_and_replaces_only_its_like(mine, tmp_path):
     init("h", "--add", mine, "--with-solutions")
     append(tmp_path / "h", "my_answer = 42")
@@ -140,6 +142,7 @@ def test_a_zip_is_built_afresh_and_replaces_only_its_like(mine, tmp_path):
 
 
 @pytest.mark.parametrize("given", ["h.zip", "unpacked/h", "unpacked"])
+@pytest.mark.slow
 def test_hidden_solutions_reach_a_learners_folder(mine, tmp_path, given):
     init("h.zip", "--hide-solutions")
     shutil.unpack_archive("h.zip", "unpacked")
@@ -147,6 +150,7 @@ def test_hidden_solutions_reach_a_learners_folder(mine, tmp_path, given):
     assert hidden(tmp_path / "theirs")
 
 
+@pytest.mark.slow
 def test_a_later_zip_renews_pictures_and_keeps_a_learners_own(mine, tmp_path):
     theirs = tmp_path / "theirs"
     append(mine, "See ![](a.png) ![](b.png)")

@@ -44,6 +44,7 @@ async def uploads(code):
     return received
 
 
+@pytest.mark.slow
 async def test_the_first_cell_stops_uploads_to_langsmith():
     lesson = json.loads((ROOT / "notebooks" / "11_orchestration.ipynb").read_text(encoding="utf-8"))
     first = next(cell["source"] for cell in lesson["cells"] if cell["cell_type"] == "code")

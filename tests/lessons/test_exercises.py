@@ -33,6 +33,7 @@ async def test_solution_passes(exercise):
     assert result.status == "passed", result.reason
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("wrong", [param(w["id"], w, f"{w['id']} {w['why']}") for w in WRONG])
 async def test_wrong_answer_is_caught(wrong):
     result = await verdict(find(wrong["id"]), wrong["code"])
@@ -42,12 +43,14 @@ async def test_wrong_answer_is_caught(wrong):
     assert "pydantic" not in result.reason and "validation error" not in result.reason
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("right", [param(r["id"], r, f"{r['id']} {r['why']}") for r in RIGHT])
 async def test_a_right_answer_in_another_style_passes(right):
     result = await verdict(find(right["id"]), right["code"])
     assert result.status == "passed", result.reason
 
 
+@pytest.mark.slow
 @each_exercise
 async def test_a_crash_is_shown_as_itself(exercise):
     solution = ast.parse(exercise.solution)

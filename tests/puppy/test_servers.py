@@ -236,6 +236,7 @@ async def test_migrated_reports_a_missing_key_as_a_tool_error(project, monkeypat
 
 
 @pytest.mark.parametrize(("name", "mode"), PUPPIES[::2])
+@pytest.mark.slow
 async def test_each_runs_over_stdio_without_jupyter(name, mode, project, tmp_path):
     options = ["--root", str(project)] if name == "migrated" else []
     command = StdioServerParameters(

@@ -44,6 +44,7 @@ def test_an_interrupt_withdraws_the_panel_and_stops_the_server(tmp_path):
         wait_for("display_data")
         assert port in ports()
         manager.interrupt_kernel()
+        wait_for("update_display_data")  # which takes away the line about a closed panel
         assert "interrupted" in wait_for("update_display_data")["data"]["text/html"]
         assert wait_for("execute_reply", client.get_shell_msg)["status"] == "error"
         assert port not in ports()

@@ -47,6 +47,7 @@ def run(folder, *args, **env):
 @pytest.mark.parametrize(
     ("flags", "code", "said"), [([], 2, "untested"), (["--disposable"], 1, "fails open")]
 )
+@pytest.mark.slow
 def test_a_server_that_fails_open_loses_only_disposable_data(tmp_path, flags, code, said):
     (tmp_path / "server.py").write_text(FAILS_OPEN, encoding="utf-8")
     (tmp_path / "precious").touch()
@@ -58,6 +59,7 @@ def test_a_server_that_fails_open_loses_only_disposable_data(tmp_path, flags, co
     assert (tmp_path / "precious").exists() == (not flags)
 
 
+@pytest.mark.slow
 def test_agreement_with_the_shells_variables_and_a_narrow_encoding(tmp_path, bare):
     server = bare("print")
     args = ["--call", "work", "{}", "--call", "other", "{}", "--", server.command, *server.args]
@@ -67,6 +69,7 @@ def test_agreement_with_the_shells_variables_and_a_narrow_encoding(tmp_path, bar
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="a terminated process runs no handler there")
+@pytest.mark.slow
 def test_stopping_the_probe_stops_the_server(tmp_path, bare, survivors):
     server = bare("hang", "children")
     args = ["--call", "work", "{}", "--", server.command, *server.args]
@@ -81,6 +84,7 @@ def test_stopping_the_probe_stops_the_server(tmp_path, bare, survivors):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Ctrl-C cannot be sent to one process there")
+@pytest.mark.slow
 def test_pressing_ctrl_c_again_does_not_cut_the_cleanup_short(tmp_path, bare, survivors):
     server = bare("hang", "stubborn", "children")
     args = ["--call", "work", "{}", "--", server.command, *server.args]

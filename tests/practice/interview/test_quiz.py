@@ -64,9 +64,11 @@ def test_an_interview_covers_every_topic_and_kind(seed):
 
 def test_interviews_draw_on_the_whole_bank():
     rng = random.Random(0)
-    seen = {question for _ in range(300) for question in draw_interview(18, rng)}
+    seen = set(draw_interview(len(all_questions()) - len(worked_examples()), rng))
     assert {question.id for question in set(all_questions()) - seen} == worked_examples()
     assert set(draw_interview(len(all_questions()), rng)) == set(all_questions())
+    # Short interviews vary too, and not only within a favored few.
+    assert len({q for _ in range(20) for q in draw_interview(18, rng)}) > len(seen) / 2
 
 
 def test_the_worked_examples_are_read_from_the_lesson():
