@@ -188,3 +188,21 @@ def test_grade_marks_each_lesson_on_its_own_version_inside_the_sandbox(tmp_path,
 
 def run_without_trust(*arguments):
     return run(*[each for each in arguments if each != "--trust"])
+
+
+async def test_a_failure_in_one_era_lets_the_other_finish_stopping_its_server():
+    stopping, stopped = anyio.Event(), []
+
+    async def check(era):
+        if era == "stateless":
+            await stopping.wait()
+            raise LookupError(era)
+        with anyio.CancelScope(shield=True):  # as the SDK's stdio client does
+            stopping.set()
+            await anyio.sleep(0.05)
+            stopped.append(era)
+        await anyio.sleep_forever()
+
+    with pytest.raises(LookupError, match="stateless"):
+        await from_outside.in_both_eras(check)
+    assert stopped == ["handshake"]

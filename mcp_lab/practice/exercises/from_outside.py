@@ -1,6 +1,5 @@
 """Judging a learner's server as a host would meet it: started as a process, and never imported."""
 
-import asyncio
 import copy
 import logging
 import re
@@ -11,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import anyio
 from mcp import Client, MCPError, StdioServerParameters
 from mcp.client import InputRequiredRoundsExceededError
 from mcp.shared.exceptions import ConnectionClosedError
@@ -130,14 +130,23 @@ async def in_both_eras(check: Callable[[str], Coroutine[Any, Any, None]]) -> Non
 
     If both fail, the stateless era's failure is raised, whichever came first.
     """
-    tasks = [asyncio.create_task(check(era)) for era in MODES]
-    try:
-        for task in tasks:
-            await task
-    finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+    failures: dict[str, Exception] = {}
+
+    async def run(era: str) -> None:
+        try:
+            await check(era)
+        except Exception as error:
+            failures[era] = error
+            if era == "stateless":
+                # Unlike `Task.cancel`, this lets the SDK finish stopping the other server.
+                group.cancel_scope.cancel()
+
+    async with anyio.create_task_group() as group:
+        for era in MODES:
+            group.start_soon(run, era)
+    for era in MODES:
+        if era in failures:
+            raise failures[era]
 
 
 @contextmanager
