@@ -34,7 +34,7 @@ def pytest_configure(config):
     work = tempfile.TemporaryDirectory(prefix="mcp-lab-", ignore_cleanup_errors=True)
     config.add_cleanup(work.cleanup)
     nbval.plugin.RunningKernel = lambda name, cwd, **options: nbval.kernel.RunningKernel(
-        name, cwd=tempfile.mkdtemp(dir=work.name), **options
+        name, cwd=tempfile.mkdtemp(prefix="mcp-lab-", dir=work.name), **options
     )
 
 
