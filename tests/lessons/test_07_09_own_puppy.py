@@ -1,11 +1,14 @@
 """One file serves two lessons: nobody's work is lost, and each lesson judges the right version."""
 
 import os
+import runpy
 import types
 from pathlib import Path
 
 import anyio
 import pytest
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import ListRootsResult, Root
 
 from mcp_lab.grading.solutions import in_project
 from mcp_lab.practice import start_migration, start_puppy
@@ -206,3 +209,12 @@ async def test_a_failure_in_one_era_lets_the_other_finish_stopping_its_server():
     with pytest.raises(LookupError, match="stateless"):
         await from_outside.in_both_eras(check)
     assert stopped == ["handshake"]
+
+
+def test_neither_file_that_we_hand_out_takes_a_machines_name_for_the_whole_disk():
+    root = Root(uri="file://kennel")
+    starter, finished = (runpy.run_path(projects.original(n, MINE.name)) for n in ("07", "09"))
+    with pytest.raises(ToolError, match="another machine"):
+        starter["to_path"](root)
+    with pytest.raises(ToolError, match="another machine"):
+        finished["find_file"]("etc/hostname", ListRootsResult(roots=[root]))

@@ -19,7 +19,10 @@ server = MCPServer("Review Puppy")
 
 
 def to_path(root: Root) -> Path:
-    return Path(url2pathname(urlsplit(str(root.uri)).path)).resolve()
+    uri = urlsplit(str(root.uri))
+    if uri.netloc not in ("", "localhost"):  # or file://kennel would be the whole disk
+        raise ToolError(f"{root.uri} names another machine.")
+    return Path(url2pathname(uri.path)).resolve()
 
 
 @server.tool()

@@ -39,7 +39,10 @@ def find_file(
 ) -> Path:
     """The file of that name in the first root that has one."""
     for root in listed.roots:
-        folder = Path(url2pathname(urlsplit(str(root.uri)).path)).resolve()
+        uri = urlsplit(str(root.uri))
+        if uri.netloc not in ("", "localhost"):  # or file://kennel would be the whole disk
+            raise ToolError(f"{root.uri} names another machine.")
+        folder = Path(url2pathname(uri.path)).resolve()
         file = guarded(folder, rel_path)
         if file.is_file():
             return file
