@@ -55,7 +55,7 @@ def test_other_text_is_left_alone(stored):
 def views():
     yield "00", course_progress
     for exercise in all_exercises():
-        yield exercise.lesson, lambda exercise=exercise: Verdict(exercise, "not attempted")
+        yield exercise.lesson, lambda e=exercise: Verdict(e, "not attempted", file=e.project)
     for lesson in dict.fromkeys(each.lesson for each in all_questions() if each.recap):
         yield lesson, lambda lesson=lesson: recap(lesson)
     for each in all_questions():
