@@ -180,7 +180,7 @@ def test_grade_marks_each_lesson_on_its_own_version_inside_the_sandbox(tmp_path,
         "cy/review_puppy.py": own_migrated(),
     }
     rows, _ = grade(put(tmp_path / "download", files), "--lessons", "07.a,09.a")
-    marks = {name: (row["07.a"], row["09.a"]) for name, row in rows.items()}
+    marks = {name: (row["Step 07.a"], row["Step 09.a"]) for name, row in rows.items()}
     assert marks == {
         "ann": ("passed", "passed"),
         "bob": ("not attempted", "not attempted"),
