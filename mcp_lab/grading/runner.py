@@ -168,6 +168,10 @@ class Runner:
                 for member in self._living():
                     with suppress(psutil.Error):
                         member.kill()
+                # One that was forked just now has escaped. It would hold the worker's output open
+                # for ever, waiting for input.
+                assert process.stdin is not None
+                process.stdin.close()
                 self._process = None
                 ended = asyncio.create_task(process.communicate())
                 try:

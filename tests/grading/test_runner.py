@@ -3,6 +3,7 @@
 import socket
 from contextlib import asynccontextmanager
 
+import anyio
 import psutil
 import pytest
 
@@ -121,3 +122,13 @@ def ended(process):
 async def test_a_limit_ends_the_answer(sandbox, code, seconds, why):
     async with started(sandbox, seconds) as run:
         assert why in (await run(code)).lost
+
+
+async def test_a_process_that_was_forked_too_late_to_be_killed_still_ends(monkeypatch):
+    async with started(None) as run:
+        assert is_clean(await run())
+        [worker] = [each for each in psutil.Process().children() if "-P" in each.cmdline()]
+        while not (unseen := worker.children()):
+            await anyio.sleep(0.05)
+        monkeypatch.setattr(Runner, "_living", lambda runner: {worker})
+    assert all(map(ended, unseen))
