@@ -17,6 +17,16 @@ from mcp_lab.practice.exercises.catalog import ID_PATTERN
 _COMPARED_WITH = re.compile(rf"""\bsolution\(["']({ID_PATTERN})["']""")
 
 
+class _Statement:
+    """One statement of `checks.py`. Several checks may use it, and it is read only once."""
+
+    def __init__(self, node: ast.stmt) -> None:
+        self.defined = _defined(node)
+        self.mentioned = {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
+        self.code = ast.unparse(node)
+        self.shape = _shape(node)
+
+
 def of_lesson(notebook: Path) -> dict[str, str]:
     """The digest of each check of an original lesson, ours or an instructor's, by exercise."""
     number = notebook.name[:2]
@@ -28,15 +38,16 @@ def of_lesson(notebook: Path) -> dict[str, str]:
 
 
 def of_checks(checks: Path, exercises: Path) -> dict[str, str]:
-    module = ast.parse(checks.read_bytes())
+    nodes = ast.parse(checks.read_bytes()).body
+    body = [_Statement(node) for node in nodes if not isinstance(node, ast.Import | ast.ImportFrom)]
     entries = tomllib.loads(exercises.read_text(encoding="utf-8-sig"))["exercise"]
     solutions = {entry["id"]: entry.get("solution", "") for entry in entries}
     beside = sorted(file for file in checks.parent.rglob("*") if file.is_file())
     found = {}
     for exercise in solutions:
-        used = _used_by(f"check_{exercise.partition('.')[2]}", module)
-        code = "\n".join(map(ast.unparse, used))
-        parts = [_shape(used)]
+        used = _used_by(f"check_{exercise.partition('.')[2]}", body)
+        code = "\n".join(each.code for each in used)
+        parts = [",".join(each.shape for each in used if each.shape)]
         for other in _COMPARED_WITH.findall(code):
             parts.append(_shape(ast.parse(solutions.get(other, ""))))
         for file in beside:
@@ -52,22 +63,17 @@ def _is_named(file: Path, code: str) -> bool:
     return bool(re.search(rf"""["'/]{re.escape(name)}(\.py)?["']""", code))
 
 
-def _used_by(function: str, module: ast.Module) -> list[ast.stmt]:
-    """The statements that a function needs, and any that runs for its effect. No imports."""
-    body = [each for each in module.body if not isinstance(each, ast.Import | ast.ImportFrom)]
+def _used_by(function: str, body: list[_Statement]) -> list[_Statement]:
+    """The statements that a function needs, and any that runs for its effect."""
     wanted = {function}
-    used: list[ast.stmt] = []
+    used: list[_Statement] = []
     while True:  # Each round follows the names that the last one found, until none is new.
-        needed = []
-        for statement in body:
-            names = _defined(statement)
-            if not names or names & wanted:
-                needed.append(statement)
+        needed = [each for each in body if not each.defined or each.defined & wanted]
         if needed == used:
             return used
         used = needed
         for statement in used:
-            wanted |= {node.id for node in ast.walk(statement) if isinstance(node, ast.Name)}
+            wanted |= statement.mentioned
 
 
 def _defined(statement: ast.stmt) -> set[str]:

@@ -72,11 +72,10 @@ class SubmittedWork:
             if exercise.project or exercise.id not in notebook.exercises:
                 continue
             if exercise.notebook not in scripts:
-                scripts[exercise.notebook] = Script(exercise.notebook, notebook.code)
-            script = scripts[exercise.notebook]
-            found = versions.in_notebook(notebook, script, exercise)
+                script = scripts[exercise.notebook] = Script(exercise.notebook, notebook.code)
+                naming_internals = naming_internals or versions.cells_naming_internals(script)
+            found = versions.in_notebook(notebook, scripts[exercise.notebook], exercise)
             self.copies[exercise.id].append(Copy(file, found, exercise.id in notebook.older))
-            naming_internals = naming_internals or versions.cells_naming_internals(script)
 
         for cell, name in list(naming_internals.items())[:MAX_NOTES_ON_INTERNALS]:
             self.notes.append(f"In {file}, cell {cell} reaches for `{name}`.")
