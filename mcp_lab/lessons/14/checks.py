@@ -37,7 +37,7 @@ class Visit(from_outside.Visit):
                 " annotate the answer `ElicitationResult[Confirm]`."
             )
         if problem.startswith("`rate` failed"):
-            # The board's adapter keeps an exception's class from the wire and from the log.
+            # The board's decorator keeps an exception's class from the wire and from the log.
             return problem.replace("failed", "raised an exception, whose text was", 1)
         return super().in_plain_words(error)
 
