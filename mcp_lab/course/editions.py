@@ -54,9 +54,7 @@ class Fingerprint:
             return False
         if cell.get("id") == self.id or self.exercise in checked(cell):
             return True
-        definition = rf"^(async\s+def|def|class)\s+{self.answer_name}\b"
-        assignment = rf"^{self.answer_name}\s*=[^=]"
-        return bool(re.search(f"{definition}|{assignment}", source(cell), re.MULTILINE))
+        return defines(source(cell), self.answer_name)
 
 
 Edition = tuple[Fingerprint, ...]
@@ -96,6 +94,12 @@ def pieces(cell: Cell) -> frozenset[str]:
 def checked(cell: Cell) -> dict[str, str]:
     """The exercises that a cell checks, each with the name that it passes."""
     return dict(_CHECK.findall(source(cell))) if cell["cell_type"] == "code" else {}
+
+
+def defines(code: str, name: str) -> bool:
+    """Whether code defines or assigns a name at its top level. The code need not parse."""
+    pattern = rf"(?m)^(async\s+def|def|class)\s+{name}\b|^{name}\s*=[^=]"
+    return name in code and bool(re.search(pattern, code))
 
 
 def describe(

@@ -100,15 +100,11 @@ def plain(cell: str) -> str:
     return printable(cell).removeprefix("'")
 
 
-def heading_of(exercise_id: str) -> str:
-    return label(exercise_id)
-
-
 def _heading(cell: str) -> str:
     """One of the grader's headings, whatever its case and spacing, or nothing."""
     bare = re.sub(r"[\s_\u200b\ufeff-]", "", unicodedata.normalize("NFKC", cell)).capitalize()
     if found := re.fullmatch(r"(?:Exercise|Step)(\d\d?)\.(\d+|[a-z])", bare):
-        return heading_of(f"{int(found[1]):02}.{found[2]}")
+        return label(f"{int(found[1]):02}.{found[2]}")
     return bare if bare in (LEARNER, TOTAL, NOTES) else ""
 
 

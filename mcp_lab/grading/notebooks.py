@@ -151,9 +151,7 @@ def _guess_lessons(code: Sequence[str], file_name: str) -> set[str]:
 def _defines(code: Sequence[str], exercise: Exercise) -> bool:
     if exercise.project:
         return False
-    name = exercise.answer
-    definition = rf"(?m)^(async\s+def|def|class)\s+{name}\b|^{name}\s*=[^=]"
-    return any(name in cell and re.search(definition, cell) for cell in code)
+    return any(editions.defines(cell, exercise.answer) for cell in code)
 
 
 @cache

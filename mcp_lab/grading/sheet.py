@@ -11,21 +11,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from mcp_lab.course import files
-from mcp_lab.grading.csv_grid import (
-    LEARNER,
-    NOTES,
-    TOTAL,
-    Grid,
-    Unreadable,
-    heading_of,
-    plain,
-)
+from mcp_lab.grading.csv_grid import LEARNER, NOTES, TOTAL, Grid, Unreadable, plain
 from mcp_lab.grading.journal import Journal, MarkRecord, RowRecord
 from mcp_lab.grading.marks import MISSING, PASSED, Result, meaning_of
 from mcp_lab.grading.report import as_text, corrected_note, note_on
 from mcp_lab.grading.sheet_positions import Positions
 from mcp_lab.lessons import CourseError
 from mcp_lab.practice.exercises import all_exercises
+from mcp_lab.practice.exercises.catalog import label
 
 BETWEEN_NOTES = " | "
 # With a journal of format 1, this stood in the notes of each row that a run had not reached.
@@ -75,7 +68,7 @@ class Sheet:
                 "differs from this run is kept as yours. If you renamed or moved the CSV, do the "
                 "same to its journal."
             )
-        for heading in (TOTAL, *map(heading_of, ids), NOTES):
+        for heading in (TOTAL, *map(label, ids), NOTES):
             if heading not in self.columns:
                 self.columns[heading] = self.grid.add_column(heading)
         by_name = {_name(result.learner): result for result in results}
@@ -124,7 +117,7 @@ class Sheet:
             result.total = self._get(name, TOTAL)
 
     def _update_mark(self, name: str, result: Result, exercise_id: str) -> None:
-        heading, verdict = heading_of(exercise_id), result.marks[exercise_id].status
+        heading, verdict = label(exercise_id), result.marks[exercise_id].status
         cell, answer = self._get(name, heading), result.basis[exercise_id]
         marks = self.records[name].marks
         last = marks.get(exercise_id)
@@ -195,7 +188,7 @@ class Sheet:
         """The row's cell for each exercise, whichever run graded it."""
         ids = {exercise.id for exercise in all_exercises()}
         ids.update(self.records.get(name, RowRecord()).marks)
-        return {each: self._get(name, heading_of(each)) for each in sorted(ids)}
+        return {each: self._get(name, label(each)) for each in sorted(ids)}
 
     # Where the journal is lost, or of format 1, a cell is the grader's only if it can be derived.
 

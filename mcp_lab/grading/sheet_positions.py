@@ -2,8 +2,9 @@
 
 import re
 
-from mcp_lab.grading.csv_grid import LEARNER, NOTES, TOTAL, Grid, Unreadable, heading_of
+from mcp_lab.grading.csv_grid import LEARNER, NOTES, TOTAL, Grid, Unreadable
 from mcp_lab.grading.journal import RowRecord
+from mcp_lab.practice.exercises.catalog import label
 
 
 class Positions:
@@ -87,7 +88,7 @@ class Positions:
     def _written(self, name: str) -> dict[str, str]:
         """What the grader last put under each heading in a learner's row, if anything."""
         record = self.records.get(name, RowRecord())
-        cells = {heading_of(each): mark.wrote for each, mark in record.marks.items()}
+        cells = {label(each): mark.wrote for each, mark in record.marks.items()}
         cells |= {TOTAL: record.total or "", NOTES: record.notes or ""}
         return {heading: text for heading, text in cells.items() if text}
 

@@ -7,6 +7,7 @@ from typing import Any
 from mcp import Client, types
 from mcp.server import MCPServer
 
+from mcp_lab.host.listing import all_tools
 from mcp_lab.puppy.tracker import start_tracker
 from mcp_lab.wire import Wire
 
@@ -58,12 +59,6 @@ async def catalog_of(clients: Mapping[str, Client]) -> dict[str, tuple[Client, t
     """Every tool under its prefixed name, with the client that can call it."""
     catalog = {}
     for label, client in clients.items():
-        cursor = None
-        while True:
-            page = await client.list_tools(cursor=cursor)
-            for tool in page.tools:
-                catalog[f"{label}__{tool.name}"] = client, tool
-            cursor = page.next_cursor
-            if cursor is None:
-                break
+        for tool in await all_tools(client):
+            catalog[f"{label}__{tool.name}"] = client, tool
     return catalog

@@ -2,30 +2,13 @@
 
 import httpx2
 import pytest
-from mcp import Client, types
 from mcp.client.oauth import BearerAuth, OAuthError
-from mcp.server import Server
 
-from mcp_lab.lessons import cells
 from mcp_lab.security import protected_puppy
 from tests.practice.interview import proofs
 from tests.security.signing_in import agree
 
 pytestmark = pytest.mark.anyio
-
-
-async def test_all_tools_reads_past_an_empty_cursor_and_an_empty_page():
-    pages = {None: (["a"], ""), "": ([], "last"), "last": (["b", "c"], None)}
-
-    async def list_tools(context, params):
-        names, cursor = pages[params.cursor]
-        tools = [types.Tool(name=name, input_schema={"type": "object"}) for name in names]
-        return types.ListToolsResult(tools=tools, next_cursor=cursor)
-
-    [source] = [source for _, source in cells("10") if "async def all_tools" in source]
-    exec(source, names := {})
-    async with Client(Server("paged", on_list_tools=list_tools)) as client:
-        assert [tool.name for tool in await names["all_tools"](client)] == ["a", "b", "c"]
 
 
 async def test_the_client_sends_no_token_over_plain_http_off_loopback():

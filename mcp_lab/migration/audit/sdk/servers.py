@@ -29,7 +29,7 @@ class Registration:
         return self.function.decorator_list[-1] is self.call
 
 
-def _called_or_extended(tree: Tree) -> list[ast.expr]:
+def called_or_extended(tree: Tree) -> list[ast.expr]:
     nodes = [call.func for call in tree.all(ast.Call)]
     for cls in tree.all(ast.ClassDef):
         nodes += cls.bases
@@ -40,7 +40,7 @@ def server_classes(tree: Tree) -> list[ast.expr]:
     """Where a file calls or extends the SDK's own class."""
     names = {"FastMCP", "MCPServer"}
     found = []
-    for node in _called_or_extended(tree):
+    for node in called_or_extended(tree):
         name = name_of(node.value if isinstance(node, ast.Subscript) else node)
         is_likely = tree.module.renames.get(name, name) in names or tree.assigned(node)
         if (is_likely or name[:1].isupper()) and "MCPServer" in tree.names(node):
@@ -122,7 +122,7 @@ def _makes_protocol_errors(tree: Tree) -> bool:
     for module in tree.resolver.project.files:
         if not module.is_test and re.search(r"\b(McpError|MCPError)\b", module.source.text):
             home = tree.trees[module]
-            if any("MCPError" in home.names(node) for node in _called_or_extended(home)):
+            if any("MCPError" in home.names(node) for node in called_or_extended(home)):
                 return True
     return False
 

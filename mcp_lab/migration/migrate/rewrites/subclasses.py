@@ -10,7 +10,7 @@ from collections.abc import Callable
 
 from mcp_lab.migration.audit.facts import Module, Scope
 from mcp_lab.migration.audit.marks import PREFIX, line_to_mark
-from mcp_lab.migration.audit.sdk.servers import registrations
+from mcp_lab.migration.audit.sdk.servers import called_or_extended, registrations
 from mcp_lab.migration.migrate.work import Editor, Work
 
 # Gives the lines that define a subclass, from its name, its base and the node that it replaces.
@@ -102,10 +102,8 @@ def _classes_below(editor: Editor, line: int) -> list[ast.expr]:
     last = line
     while editor.line(last).lstrip().startswith("#"):
         last += 1
-    nodes = [call.func for call in tree.all(ast.Call)]
-    nodes += [base for cls in tree.all(ast.ClassDef) for base in cls.bases]
     found = []
-    for node in nodes:
+    for node in called_or_extended(tree):
         if node.lineno >= last and line < line_to_mark(tree.site("", node)) <= last:
             own = [value for value in tree.values(node) if isinstance(value, Scope)]
             extends_it = any(c.kind == "class" and "MCPServer" in tree.bases(c) for c in own)
