@@ -1,7 +1,7 @@
 """Sphinx's settings. build.py adds those that differ between the editions."""
 
 project = html_title = "MCP Lab"
-extensions = ["myst_nb", "scripts.website.extension"]
+extensions = ["myst_nb", "scripts.website.extension", "scripts.website.search"]
 templates_path = ["templates"]
 smartquotes = False
 

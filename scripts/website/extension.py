@@ -13,7 +13,7 @@ from sphinx.util import logging
 
 from mcp_lab.course.copies import TRANSLATED_PAGES
 from mcp_lab.notebook.language import ENGLISH, N_, available
-from scripts.website import predictions, search
+from scripts.website import predictions
 from scripts.website.build import folder
 from scripts.website.outline import outline, prose
 from scripts.website.outputs import first_comparison
@@ -29,8 +29,6 @@ DIAGRAM_TITLES = N_("The handshake era"), N_("The stateless era")
 def setup(app: Sphinx) -> None:
     app.add_config_value("edition", ENGLISH, "env")
     app.add_config_value("repository", "", "html")
-    for language in search.LANGUAGES:
-        app.add_search_language(language)
     # Before Sphinx collects the page's table of contents.
     app.connect("doctree-read", _use_english_anchors, priority=100)
     app.connect("doctree-read", _check_links_in_outputs)

@@ -6,6 +6,7 @@ term of two words. This indexes each character and each pair, and splits a query
 
 import re
 
+from sphinx.application import Sphinx
 from sphinx.search.en import SearchEnglish
 
 UNSPACED = r"\u3040-\u30ff\u3400-\u9fff"
@@ -29,3 +30,8 @@ var splitQuery = query => query
 
 
 LANGUAGES = [type(name, (ByPairs,), {"lang": name}) for name in ("zh", "ja")]
+
+
+def setup(app: Sphinx) -> None:
+    for language in LANGUAGES:
+        app.add_search_language(language)
