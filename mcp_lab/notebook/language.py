@@ -4,7 +4,9 @@ The English text is the key, so a translation of an older wording is never found
 """
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 
@@ -12,6 +14,8 @@ from mcp_lab import folder_record
 
 ENGLISH = "en"
 LOCALES = Path(__file__).parent.with_name("locales")
+
+_CHOSEN: ContextVar[str] = ContextVar("language", default="")
 
 
 def available() -> list[str]:
@@ -59,9 +63,21 @@ def locale(language: str) -> str:
 def current() -> str:
     """The language of the working folder that this process is in, or else serves.
 
-    Outside any, it is the one that MCP_LAB_LANG names, or English.
+    Outside any, it is the one that MCP_LAB_LANG names, or English. `using` overrides both.
     """
+    if chosen := _CHOSEN.get():
+        return chosen
     return _current_language(folder_record.search_places(), os.environ.get("MCP_LAB_LANG", ""))
+
+
+@contextmanager
+def using(language: str) -> Iterator[None]:
+    """Speak `language` for the length of the block, as for a folder or a learner elsewhere."""
+    token = _CHOSEN.set(language)
+    try:
+        yield
+    finally:
+        _CHOSEN.reset(token)
 
 
 @cache
@@ -75,7 +91,7 @@ def _current_language(places: tuple[str, ...], requested: str) -> str:
 
 
 def translate(text: str, catalog: str, language: str | None = None) -> str:
-    """`text` from a catalog: a lesson's number, "errors", "docs" or "ui". Or else English."""
+    """`text` from a catalog: a lesson's number, or a name such as "ui". Or else English."""
     language = language or current()
     if language == ENGLISH:
         return text
