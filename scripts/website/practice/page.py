@@ -1,0 +1,67 @@
+"""The bank as HTML. What a notebook's quiz also shows is drawn by the notebook's own templates."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+import jinja2
+from bs4 import BeautifulSoup
+from markupsafe import Markup
+
+from mcp_lab.notebook.language import gap, translate
+from mcp_lab.practice.interview import bank, views
+
+
+class NotebookParts:
+    """Renders the quiz's macros. Each comes with a style sheet, which the page needs only once."""
+
+    def __init__(self) -> None:
+        self._styles: list[str] = []
+
+    def render(self, macro: str, **values: object) -> Markup:
+        [view] = BeautifulSoup(views.html(macro, **values), "html.parser").select(":root")
+        for style in view.select("style"):
+            self._styles.append(str(style.extract()))
+        for link in view.select('a[href$=".ipynb"]'):
+            link.attrs = {"href": re.sub(r"(.+)\.ipynb", r"notebooks/\1.html", str(link["href"]))}
+        return Markup(view.decode_contents().strip())
+
+    def styles(self) -> Markup:
+        return Markup("".join(dict.fromkeys(self._styles)))
+
+
+def render_bank(language: str) -> str:
+    say = partial(translate, catalog="site", language=language)
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=jinja2.StrictUndefined,
+        extensions=["jinja2.ext.i18n"],
+    )
+    environment.policies["ext.i18n.trimmed"] = True
+    environment.install_gettext_callables(say, None, newstyle=True)  # type: ignore[attr-defined]
+    parts = NotebookParts()
+    with _as_a_learner_of(language):
+        topics = {}
+        for topic in bank.topics():
+            topics[translate(topic, "ui").capitalize()] = bank.select(topic)
+        page = environment.get_template("bank.html").render(
+            topics=topics, part=parts.render, letters=views.LETTERS, fix=views.fix, gap=gap
+        )
+    return str(parts.styles()) + page
+
+
+@contextmanager
+def _as_a_learner_of(language: str) -> Iterator[None]:
+    """The bank and its templates take their language from the environment."""
+    before = os.environ.get("MCP_LAB_LANG", "")
+    os.environ["MCP_LAB_LANG"] = language
+    try:
+        yield
+    finally:
+        os.environ["MCP_LAB_LANG"] = before
