@@ -1,7 +1,8 @@
 """A digest of an exercise's check, by which a notebook remembers what its learner was held to.
 
 It covers the check's function, whatever that uses in `checks.py`, and the solutions and the files
-of the lesson's folder that those name. It is stored, so it must not depend on the Python version.
+of the lesson's folder that those name. It leaves out a verdict's wording. It is stored, so it must
+not depend on the Python version.
 """
 
 import ast
@@ -12,9 +13,11 @@ from pathlib import Path
 
 from mcp_lab import lessons
 from mcp_lab.practice.exercises.catalog import ID_PATTERN
+from mcp_lab.practice.exercises.wording import sentence_in
 
 # solution("05.1"), by which a check compares an answer with ours.
 _COMPARED_WITH = re.compile(rf"""\bsolution\(["']({ID_PATTERN})["']""")
+_VALUE = re.compile(r"\{(\w+)[^{}]*\}")
 
 
 class _Statement:
@@ -97,6 +100,18 @@ def _shape(node: object) -> str:
             return ""
         case ast.Expr(value=ast.Call(func=ast.Name(id="require_honest"))):  # true of every task
             return ""
+        case ast.JoinedStr():
+            return ascii("".join(map(_piece, node.values)))
+        case ast.Call(func=ast.Name(id="say"), args=[ast.Constant(str(template))]):
+            # As the f-string that it stands for. In a table, it may be a case's input too.
+            values = {each.arg: each.value for each in node.keywords}
+            return ascii(
+                _VALUE.sub(lambda found: _shape(values.get(found[1])) or found[0], template)
+            )
+        case ast.Call() if sentence := sentence_in(node):
+            arguments = [each for each in node.args if each is not sentence]
+            keywords = [each for each in node.keywords if each.value is not sentence]
+            return f"Call({_shape([node.func, *arguments, *keywords])})"
         case ast.Constant():
             return ascii(node.value)
         case ast.AST():
@@ -106,3 +121,12 @@ def _shape(node: object) -> str:
         case list():
             return ",".join(filter(None, map(_shape, node)))
     return "" if node is None else ascii(node)
+
+
+def _piece(of_f_string: ast.expr) -> str:
+    match of_f_string:
+        case ast.FormattedValue(value=value):
+            return _shape(value)
+        case ast.Constant(str(text)):
+            return text
+    return ""

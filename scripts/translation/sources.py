@@ -16,6 +16,7 @@ from mcp_lab.explain.catalog import data, entries
 from mcp_lab.migration.changes import TABLE
 from mcp_lab.practice.exercises import all_exercises
 from mcp_lab.practice.interview.bank import all_questions
+from scripts.translation.verdicts import sentences
 
 ROOT = Path(__file__).parent.parent.parent
 KEYWORDS = {"_": None, "N_": None, "gettext": None, "ngettext": (1, 2)}
@@ -31,7 +32,7 @@ def english() -> dict[str, dict[str, str]]:
     found: dict[str, dict[str, str]] = defaultdict(dict)
     package = ROOT / "mcp_lab"
     marked = marked_strings(package), marked_strings(ROOT / "scripts" / "website", "site")
-    for texts in (_lessons(), _errors(), _pages(), _data(package), *marked):
+    for texts in (_lessons(), _errors(), _pages(), _data(package), sentences(package), *marked):
         for catalog, text, place in texts:
             if text.strip():
                 found[catalog].setdefault(text, place)

@@ -87,3 +87,25 @@ def test_an_answer_to_an_instructors_earlier_check_is_older_until_it_is_edited(t
     assert older() == {"50.1"}
     answer("second = 2")
     assert not older()
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "changes"),
+    [
+        ('require(x, f"Not {x}.")', 'require(x, say("Never {x}.", x=x))', False),
+        ('expect(x, 1, what="the size")', 'expect(x, 1, what="the length")', False),
+        ('rows = [("a dog", 1)]', 'rows = [(say("a dog"), 1)]', False),
+        ('rows = [f"{n + 1} dogs"]', 'rows = [say("{count} dogs", count=n + 1)]', False),
+        ('answer(f"{n} dogs")', 'answer(f"{m} dogs")', True),
+        ('require(x, "No.")', 'require(not x, "No.")', True),
+        ('expect(x, "a", "it")', 'expect(x, "b", "it")', True),
+        ('answer(say("a dog"))', 'answer(say("a cat"))', True),
+    ],
+)
+def test_a_verdicts_wording_is_no_part_of_a_digest(tmp_path, before, after, changes):
+    def digest(line):
+        (tmp_path / "checks.py").write_text(f"async def check_1(answer):\n    {line}\n")
+        return check_digests.of_checks(tmp_path / "checks.py", tmp_path / "exercises.toml")
+
+    (tmp_path / "exercises.toml").write_text(FILES["exercises.toml"])
+    assert (digest(before) != digest(after)) == changes

@@ -9,6 +9,7 @@ from mcp_lab.lessons import cells, find_lesson, lessons
 from mcp_lab.practice.exercises import all_exercises, judging
 from mcp_lab.practice.exercises.catalog import find, in_notebook
 from tests.lessons.judging import known, param, verdict
+from tests.translation.support import not_in_any_catalog
 
 pytestmark = pytest.mark.anyio
 
@@ -41,6 +42,8 @@ async def test_wrong_answer_is_caught(wrong):
     assert result.failure.case
     assert wrong["shows"] in result.reason
     assert "pydantic" not in result.reason and "validation error" not in result.reason
+    for sentence in (result.failure.case, result.failure.problem):
+        assert not not_in_any_catalog(sentence, result.exercise.lesson), "write it with say()"
 
 
 @pytest.mark.slow

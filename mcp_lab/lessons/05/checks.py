@@ -18,6 +18,7 @@ from mcp_lab.practice.exercises.cases import (
 )
 from mcp_lab.practice.exercises.comparing import compare, solution
 from mcp_lab.practice.exercises.crashes import Crashes, serving
+from mcp_lab.practice.exercises.sentences import say
 from mcp_lab.wire import Wire
 
 HELLO = [types.SamplingMessage(role="user", content=types.TextContent(text="Hello"))]
@@ -34,7 +35,13 @@ async def check_a(ask_follow_up: Callable[..., Any]) -> None:
         ("treats = eval(order)\n", "Never evaluate an order.", "Why not?"),
         ("if dog == None: nap()\n", "Compare with `is`.", "Does it matter?"),
     ]:
-        with case(f"the question {question!r}, about the review {review!r}"):
+        with case(
+            say(
+                "the question {question!r}, about the review {review!r}",
+                question=question,
+                review=review,
+            )
+        ):
             sample = ask_follow_up(code, review, question)
             require_returned(sample, Sample, "a `Sample`")
             turns = sample.params.messages
@@ -43,7 +50,10 @@ async def check_a(ask_follow_up: Callable[..., Any]) -> None:
             wanted = {"code": code, "review": review, "question": question}
             for turn, (name, text) in zip(turns, wanted.items(), strict=True):
                 said = "".join(block.text for block in turn.content_as_list if block.type == "text")
-                require(text.strip() in said, f"The turn for the `{name}` lacks it: {said!r}.")
+                require(
+                    text.strip() in said,
+                    say("The turn for the `{name}` lacks it: {said!r}.", name=name, said=said),
+                )
             expect(sample.params.max_tokens, 200, "the token limit")
 
 
@@ -61,30 +71,44 @@ async def check_1(summarize: Callable[..., Any]) -> None:
 
     wholes = {"endTurn": "Dogs nap.", "stopSequence": "Dogs dig", None: "Woof", "refusal": ""}
     for reason, text in wholes.items():
-        with case(f"the whole answer {text!r}, with the stop reason `{reason}`", wire := Wire()):
+        with case(
+            say(
+                "the whole answer {text!r}, with the stop reason `{reason}`",
+                text=text,
+                reason=reason,
+            ),
+            wire := Wire(),
+        ):
             result = await call(wire, types.TextContent(text=text), reason)
-            require(not result.is_error, f"The tool failed: {text_of(result)}")
+            require(not result.is_error, say("The tool failed: {error}", error=text_of(result)))
             expect(text_of(result), text)
     for text in ("Dogs are", "Dogs bark."):
-        with case(f"the answer `{text}`, with the stop reason `maxTokens`", wire := Wire()):
+        with case(
+            say("the answer `{text}`, with the stop reason `maxTokens`", text=text), wire := Wire()
+        ):
             said = text_of(await call(wire, types.TextContent(text=text), "maxTokens"))
             require(
                 said.startswith(text) and said.rstrip().endswith("[cut off]"),
-                f"Expected the text and then `[cut off]`, but got {said!r}.",
+                say("Expected the text and then `[cut off]`, but got {said!r}.", said=said),
             )
     image = types.ImageContent(data="AAAA", mime_type="image/png")
     audio = types.AudioContent(data="AAAA", mime_type="audio/wav")
     for what, content, reason in [
-        ("an image", image, "endTurn"),
-        ("audio", audio, "endTurn"),
-        ("audio that was cut off", audio, "maxTokens"),
+        (say("an image"), image, "endTurn"),
+        (say("audio"), audio, "endTurn"),
+        (say("audio that was cut off"), audio, "maxTokens"),
     ]:
-        with case(f"the answer is {what}, which needs a `ToolError`", wire := Wire()):
+        with case(
+            say("the answer is {what}, which needs a `ToolError`", what=what), wire := Wire()
+        ):
             result = await call(wire, content, reason)
             require(result.is_error, "The call counted as a success. Raise `ToolError`.")
             require(
                 "not text" in text_of(result).lower(),
-                f"Expected an error that says `not text`, but the caller saw {text_of(result)!r}.",
+                say(
+                    "Expected an error that says `not text`, but the caller saw {said!r}.",
+                    said=text_of(result),
+                ),
             )
 
 
@@ -130,7 +154,10 @@ class _Lender:
             result = await self._wrapper(context, params)
             require(
                 isinstance(result, types.CreateMessageResult | types.ErrorData),
-                f"The wrapper returned {result!r}. Return the model's answer or an `ErrorData`.",
+                say(
+                    "The wrapper returned {result!r}. Return the model's answer or an `ErrorData`.",
+                    result=result,
+                ),
             )
         return result
 
@@ -196,20 +223,20 @@ async def check_3(tool_results: Callable[..., Any]) -> None:
     files = {"a.py": "a = 1", "b.py": "b = 2", "empty.py": ""}
     chatter = types.TextContent(text="Let me look.")
     turns: list[tuple[str, Any, list[str]]] = [
-        ("one file, in a single block that is not in a list", _use(0, "a.py"), ["a = 1"]),
+        (say("one file, in a single block that is not in a list"), _use(0, "a.py"), ["a = 1"]),
         (
-            "three files at once, one of them empty, after some chatter",
+            say("three files at once, one of them empty, after some chatter"),
             [chatter, _use(0, "b.py"), _use(1, "empty.py"), _use(2, "a.py")],
             ["b = 2", "", "a = 1"],
         ),
         (
-            "a file that does not exist, and then one that does",
+            say("a file that does not exist, and then one that does"),
             [_use(0, "ghost.py"), _use(1, "a.py")],
             ["is_error=True", "a = 1"],
         ),
     ]
     for description, content, texts in turns:
-        with case(f"the model asks for {description}"):
+        with case(say("the model asks for {files}", files=description)):
             expected = [(f"use-{number}", text) for number, text in enumerate(texts)]
             expect(_results(tool_results(_turn(content), dict(files))), expected, "the results")
 
@@ -223,7 +250,7 @@ async def check_3(tool_results: Callable[..., Any]) -> None:
 
     def show(turn: Any, known: dict[str, str]) -> str:
         asked = [b.input["path"] if b.type == "tool_use" else "some chatter" for b in turn.content]
-        return f"a turn of {asked}, with files={known}"
+        return say("a turn of {asked}, with files={known}", asked=asked, known=known)
 
     reference = solution("05.3", types=types)
     await compare(tool_results, reference, generate, view=_results, show=show, sizes=4)

@@ -10,6 +10,7 @@ from mcp_lab.practice.exercises.cases import (
 )
 from mcp_lab.practice.exercises.catalog import Exercise, all_exercises
 from mcp_lab.practice.exercises.judging import Verdict, check, judge
+from mcp_lab.practice.exercises.sentences import say
 
 __all__ = [
     "Exercise",
@@ -22,5 +23,6 @@ __all__ = [
     "require",
     "require_honest",
     "require_returned",
+    "say",
     "within",
 ]

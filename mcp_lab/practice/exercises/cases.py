@@ -1,4 +1,7 @@
-"""What a check is written with: named cases, so that a failure can say which one it was."""
+"""What a check is written with: named cases, so that a failure can say which one it was.
+
+A literal that is passed to one of these is translated. For a sentence with values, use `say`.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,13 +12,14 @@ import anyio
 
 from mcp_lab.notebook.errors import causes, headline
 from mcp_lab.practice.exercises.rigged_equality import rigged_class
+from mcp_lab.practice.exercises.sentences import as_sentence, say
 
 if TYPE_CHECKING:
     from mcp.types import CallToolResult, ToolResultContent
 
     from mcp_lab.wire import Recording
 
-ERAS = {"the handshake era": "legacy", "the stateless era": "auto"}
+ERAS = {say("the handshake era"): "legacy", say("the stateless era"): "auto"}
 """Each era's name, and the `mode` that gives it."""
 
 
@@ -24,7 +28,7 @@ class Failed(Exception):
 
     def __init__(self, problem: str, case: str = "", wire: "Recording | None" = None) -> None:
         super().__init__(problem)
-        self.problem, self.case, self.wire = problem, case, wire
+        self.problem, self.case, self.wire = as_sentence(problem), as_sentence(case), wire
 
 
 OPENED: ContextVar[list[tuple[str, "Recording | None"]]] = ContextVar("opened")
@@ -33,12 +37,15 @@ OPENED: ContextVar[list[tuple[str, "Recording | None"]]] = ContextVar("opened")
 
 def as_failure(error: BaseException) -> Failed:
     cause = causes(error)[0]
-    return cause if isinstance(cause, Failed) else Failed(f"It raised {headline(cause)}")
+    if isinstance(cause, Failed):
+        return cause
+    return Failed(say("It raised {error}", error=headline(cause)))
 
 
 @contextmanager
 def case(description: str, wire: "Recording | None" = None) -> Iterator[None]:
     """Name what is being tried. A failure inside shows this name, and the wire if given."""
+    description = as_sentence(description)
     OPENED.get([]).append((description, wire))
     try:
         yield
@@ -57,10 +64,17 @@ def within(seconds: float, problem: str) -> Iterator[None]:
     require(not scope.cancelled_caught, problem)
 
 
-def expect(got: object, expected: object, what: str = "the result") -> None:
+def expect(got: object, expected: object, what: str = say("the result")) -> None:
     require_honest(got)
     if not (got == expected):
-        raise Failed(f"Expected {what} to be {expected!r}, but it was {got!r}.")
+        raise Failed(
+            say(
+                "Expected {what} to be {expected!r}, but it was {got!r}.",
+                what=as_sentence(what),
+                expected=expected,
+                got=got,
+            )
+        )
 
 
 def require(condition: object, problem: str) -> None:
@@ -73,17 +87,27 @@ def require_honest(value: object) -> None:
     """Fail if `==` or `in` would say nothing true of a learner's value. Call it before either."""
     if kind := rigged_class(value):
         raise Failed(
-            f"It gave a value of type `{kind.__name__}`, which decides for itself what it equals or"
-            " contains. Give a plain value."
+            say(
+                "It gave a value of type `{kind}`, which decides for itself what it equals or"
+                " contains. Give a plain value.",
+                kind=kind.__name__,
+            )
         )
 
 
 def require_returned(value: object, kind: type, what: str) -> None:
     """Fail unless the answer returned a `kind`. `what` names it, as in "the server"."""
-    require(value is not None, f"Your function returned nothing. End it by returning {what}.")
-    found = type(value).__name__
-    problem = f"Your function returned a value of type `{found}`. Return {what}."
-    require(isinstance(value, kind), problem)
+    what, found = as_sentence(what), type(value).__name__
+    require(
+        value is not None,
+        say("Your function returned nothing. End it by returning {what}.", what=what),
+    )
+    require(
+        isinstance(value, kind),
+        say(
+            "Your function returned a value of type `{kind}`. Return {what}.", kind=found, what=what
+        ),
+    )
     require_honest(value)
 
 

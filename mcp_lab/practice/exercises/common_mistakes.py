@@ -8,6 +8,7 @@ from contextlib import contextmanager
 
 from mcp_lab.notebook.errors import headline, origin
 from mcp_lab.practice.exercises.catalog import Exercise
+from mcp_lab.practice.exercises.sentences import Sentence, as_sentence, joined, say
 
 # The SDK's message for a tool's exception, with no reason after the tool's name.
 MASKED = re.compile(r"Error executing tool [\w.-]+(?![\w.:-])")
@@ -36,53 +37,73 @@ def masked_errors() -> Iterator[list[BaseException]]:
         log.removeFilter(collect)
 
 
-def in_plain_words(problem: str, exercise: Exercise, masked: list[BaseException]) -> str:
+def in_plain_words(problem: str, exercise: Exercise, masked: list[BaseException]) -> Sentence:
     """The problem, reworded if it is a mistake that can be made in any exercise."""
     if masked and MASKED.search(problem) and headline(masked[-1]) not in problem:
-        problem += f"\nOn the server, it raised {headline(masked[-1])}"
+        raised = say("On the server, it raised {error}", error=headline(masked[-1]))
+        problem = joined([problem, raised])
     if found := VALIDATION.search(problem):
-        return (
-            _reword_validation_error(found["model"], list(FIELD.finditer(found["details"])))
-            or problem
-        )
+        fields = list(FIELD.finditer(found["details"]))
+        if not fields:
+            return as_sentence(problem)
+        return _reword_validation_error(found["model"], fields[0])
+    return joined([problem, _advice(problem, exercise)])
+
+
+def _advice(problem: str, exercise: Exercise) -> str:
     if re.search(rf"TypeError: {exercise.answer}\(\) (takes|missing|got) ", problem):
-        return f"{problem}\nKeep the parameters of the starter: `{_starter_signature(exercise)}`."
+        return say(
+            "Keep the parameters of the starter: `{signature}`.",
+            signature=_starter_signature(exercise),
+        )
     if NOT_AWAITABLE.search(problem):
-        return (
-            f"{problem}\nAn `await` met a plain value. Either a function lacks its `async`, or"
-            f" that `await` is one too many. The starter begins `{_starter_signature(exercise)}`."
+        return say(
+            "An `await` met a plain value. Either a function lacks its `async`, or that `await` is"
+            " one too many. The starter begins `{signature}`.",
+            signature=_starter_signature(exercise),
         )
     if NOT_AWAITED.search(problem):
-        return (
-            f"{problem}\nAn `async` function was called with no `await`, or a plain function was"
-            f" made `async`. The starter begins `{_starter_signature(exercise)}`."
+        return say(
+            "An `async` function was called with no `await`, or a plain function was made `async`."
+            " The starter begins `{signature}`.",
+            signature=_starter_signature(exercise),
         )
-    return problem
+    return ""
 
 
-def _reword_validation_error(model: str, fields: list[re.Match[str]]) -> str:
-    if not fields:
-        return ""
-    name, problem = fields[0]["name"], fields[0]["problem"].removeprefix("Input ")
-    missing = fields[0]["type"] == "missing"
+def _reword_validation_error(model: str, field: re.Match[str]) -> Sentence:
+    name, problem = field["name"], field["problem"].removeprefix("Input ")
+    missing = field["type"] == "missing"
     # The SDK names the models that it makes for a tool after that tool.
     if model.endswith("Arguments"):
         tool = model.removesuffix("Arguments")
         if missing:
-            return (
-                f"Your tool `{tool}` has a parameter `{name}`, which the call does not send. A"
-                " client passes arguments by name, so keep the names that the task gives."
+            return say(
+                "Your tool `{tool}` has a parameter `{name}`, which the call does not send. A"
+                " client passes arguments by name, so keep the names that the task gives.",
+                tool=tool,
+                name=name,
             )
-        return f"Your tool `{tool}` refuses the call's `{name}`: by its annotation, it {problem}."
+        return say(
+            "Your tool `{tool}` refuses the call's `{name}`: by its annotation, it {problem}.",
+            tool=tool,
+            name=name,
+            problem=problem,
+        )
     if model.endswith("Output"):
-        tool = model.removesuffix("Output")
-        return (
-            f"Your tool `{tool}` returned a value that does not fit its annotation: it {problem}."
+        return say(
+            "Your tool `{tool}` returned a value that does not fit its annotation: it {problem}.",
+            tool=model.removesuffix("Output"),
+            problem=problem,
         )
     if missing:
-        return f"Your `{model}` was made without its `{name}`."
-    what = f"`{name}`" if name else "value"
-    return f"Your `{model}` was made with a wrong {what}: it {problem}."
+        return say("Your `{model}` was made without its `{name}`.", model=model, name=name)
+    return say(
+        "Your `{model}` was made with a wrong {what}: it {problem}.",
+        model=model,
+        what=f"`{name}`" if name else say("value"),
+        problem=problem,
+    )
 
 
 def _starter_signature(exercise: Exercise) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 from mcp_lab.notebook.errors import headline
 from mcp_lab.practice.exercises.cases import Failed, case, require_honest
 from mcp_lab.practice.exercises.catalog import find
+from mcp_lab.practice.exercises.sentences import say
 
 Function = Callable[..., Any]
 
@@ -42,7 +43,7 @@ async def compare(
             seed = size * tries + attempt
             arguments = generate(Random(seed), size)
             try:
-                with case(f"the input `{show(*arguments)}`"):
+                with case(say("the input `{input}`", input=show(*arguments))):
                     expected = await _outcome(reference, generate(Random(seed), size), view)
                     _require_same(await _outcome(answer, arguments, view), expected)
             except Failed as failure:
@@ -66,10 +67,13 @@ def _require_same(got: Any, expected: Any) -> None:
     require_honest(got)
     if isinstance(expected, Exception):
         same = isinstance(got, type(expected))
-        wanted = f"it to raise {type(expected).__name__}"
+        wanted: str = say("it to raise {kind}", kind=type(expected).__name__)
     else:
         same = got == expected
         wanted = repr(expected)
-    if not same:
-        did = f"raised {headline(got)}" if isinstance(got, Exception) else f"gave {got!r}"
-        raise Failed(f"Expected {wanted}, but it {did}.")
+    if same:
+        return
+    if isinstance(got, Exception):
+        error = headline(got)
+        raise Failed(say("Expected {wanted}, but it raised {error}.", wanted=wanted, error=error))
+    raise Failed(say("Expected {wanted}, but it gave {got!r}.", wanted=wanted, got=got))

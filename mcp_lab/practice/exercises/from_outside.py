@@ -18,12 +18,14 @@ from mcp.shared.message import SessionMessage
 
 from mcp_lab.notebook.errors import causes
 from mcp_lab.practice.exercises.cases import as_failure, case, require, text_of
+from mcp_lab.practice.exercises.sentences import as_sentence, joined, say
 from mcp_lab.wire import Wire
 from mcp_lab.wire.streams import Sending
 
 # The stateless era first, since that is where most answers go wrong. It is pinned because "auto"
 # falls back to the handshake if a server is slow to start.
 MODES = {"stateless": "2026-07-28", "handshake": "legacy"}
+ERA_NAMES = {"stateless": say("the stateless era"), "handshake": say("the handshake era")}
 RAISED = re.compile(r"^[ |]*((?:\w+\.)*\w*(?:Error|Exception): .*|Unanswered\b)", re.MULTILINE)
 CAPABILITIES = "io.modelcontextprotocol/clientCapabilities"
 
@@ -64,39 +66,53 @@ class Visit:
     def case(self, description: str) -> Iterator[None]:
         """A case whose failure adds what the server raised meanwhile."""
         earlier = self.wire.stderr
-        with case(f"{description} in the {self.era} era", self.wire):
+        name = say("{case} in {era}", case=as_sentence(description), era=ERA_NAMES[self.era])
+        with case(name, self.wire):
             try:
                 yield
             except Exception as error:
                 failure, log = as_failure(error), self.wire.stderr.removeprefix(earlier)
                 if not failure.case:
-                    failure.problem = self.in_plain_words(causes(error)[0]) or failure.problem
-                    failure.problem += _raised(log, self.file)
+                    problem = self.in_plain_words(causes(error)[0]) or failure.problem
+                    failure.problem = joined([problem, _raised(log, self.file)])
                 raise failure from None
 
     def in_plain_words(self, error: BaseException) -> str:
         match error:
             case ConnectionClosedError():
-                return "Your server stopped before it had answered."
+                return say("Your server stopped before it had answered.")
             case InputRequiredRoundsExceededError():
-                return "Your tool never finished: each retry brought an answer, and it asked again."
+                return say(
+                    "Your tool never finished: each retry brought an answer, and it asked again."
+                )
             case MCPError(message=message) if "no back-channel" in message:
-                return "Your tool pushes its question, and this era has no back-channel for that."
+                return say(
+                    "Your tool pushes its question, and this era has no back-channel for that."
+                )
         return ""
 
     async def call(self, tool: str, **arguments: Any) -> str:
         result = await self.client.call_tool(tool, arguments)
-        require(not result.is_error, f"`{tool}` failed: {text_of(result)}")
+        require(
+            not result.is_error, say("`{tool}` failed: {error}", tool=tool, error=text_of(result))
+        )
         return text_of(result)
 
     async def refusal(self, tool: str, **arguments: Any) -> str:
         result = await self.client.call_tool(tool, arguments)
-        require(result.is_error, f"`{tool}` should have failed, but it said {text_of(result)!r}.")
+        require(
+            result.is_error,
+            say(
+                "`{tool}` should have failed, but it said {said!r}.",
+                tool=tool,
+                said=text_of(result),
+            ),
+        )
         return text_of(result)
 
     async def parameters(self, tool: str) -> dict[str, Any]:
         listed = {each.name: each for each in (await self.client.list_tools()).tools}
-        require(tool in listed, f"The server lists no tool named `{tool}`.")
+        require(tool in listed, say("The server lists no tool named `{tool}`.", tool=tool))
         return dict(listed[tool].input_schema["properties"])
 
     @asynccontextmanager
@@ -169,5 +185,9 @@ def _raised(log: str, file: Path) -> str:
     if not (raised := RAISED.search(log)):
         return ""
     lines = re.findall(rf'{re.escape(file.name)}(?:", line |:)(\d+)', log[: raised.start()])
-    where = f"At line {lines[-1]} of `{file.name}`" if lines else "On the server"
-    return f"\n{where}, it raised {raised[1].strip()}"
+    error = raised[1].strip()
+    if not lines:
+        return say("On the server, it raised {error}", error=error)
+    return say(
+        "At line {line} of `{file}`, it raised {error}", line=lines[-1], file=file.name, error=error
+    )

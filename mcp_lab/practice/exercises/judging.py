@@ -19,6 +19,7 @@ from mcp_lab.practice.exercises import projects, puppy_file
 from mcp_lab.practice.exercises.cases import Failed
 from mcp_lab.practice.exercises.catalog import Exercise, find, label
 from mcp_lab.practice.exercises.common_mistakes import in_plain_words, masked_errors
+from mcp_lab.practice.exercises.sentences import translated
 from mcp_lab.practice.exercises.status_line import status_line
 from mcp_lab.practice.exercises.supervision import supervise
 
@@ -35,7 +36,7 @@ class Verdict:
 
     @property
     def reason(self) -> str:
-        """The case that failed and how, or nothing."""
+        """The case that failed and how, in English, or nothing."""
         if self.failure is None:
             return ""
         case = f"Case: {self.failure.case}. " if self.failure.case else ""
@@ -48,7 +49,9 @@ class Verdict:
     def _repr_html_(self) -> str:
         wire = self.failure.wire if self.failure else None
         diagram = Markup(wire._repr_html_()) if wire else ""
-        return render("practice/exercises/verdict.html", verdict=self, diagram=diagram)
+        return render(
+            "practice/exercises/verdict.html", verdict=self, diagram=diagram, translated=translated
+        )
 
 
 async def check(exercise_id: str, answer: Callable[..., Any] | Path) -> Verdict:
@@ -77,7 +80,7 @@ async def judge(exercise_id: str, answer: Callable[..., Any] | Path) -> Verdict:
     with warnings.catch_warnings(), masked_errors() as masked:
         warnings.simplefilter("ignore", MCPDeprecationWarning)
         if exercise.project:
-            with status_line() as show:
+            with status_line(exercise.lesson) as show:
                 failure = await supervise(exercise.check, answer, show)
         else:
             failure = await supervise(exercise.check, answer)

@@ -16,7 +16,8 @@ from mcp import types
 
 from mcp_lab.models.offline.loopback import LoopbackModel, serve_offline_model
 from mcp_lab.practice.exercises import from_outside, projects
-from mcp_lab.practice.exercises.cases import case, require
+from mcp_lab.practice.exercises.cases import Failed, case, require
+from mcp_lab.practice.exercises.sentences import say
 
 MODEL = "terrier-9"
 PRIVATE = "the_biscuits_are_under_the_bed = True\n"
@@ -126,10 +127,16 @@ def _require_standing_alone(file: Path) -> None:
     try:
         tree = ast.parse(file.read_bytes())
     except SyntaxError as error:
-        where = f" at line {error.lineno}" if error.lineno else ""
-        require(False, f"Python cannot read `{file.name}`{where}: {error.msg}.")
+        where = f"`{file.name}`"
+        if error.lineno:
+            where = say("`{file}` at line {line}", file=file.name, line=error.lineno)
+        problem = say("Python cannot read {where}: {error}.", where=where, error=error.msg)
+        raise Failed(problem) from None
     require(
         "mcp_lab" not in projects.imported_packages(tree),
-        f"`{file.name}` imports from `mcp_lab`. Your Puppy must run where the course is not"
-        " installed, so write that part yourself.",
+        say(
+            "`{file}` imports from `mcp_lab`. Your Puppy must run where the course is not"
+            " installed, so write that part yourself.",
+            file=file.name,
+        ),
     )

@@ -19,6 +19,7 @@ from typing import TYPE_CHECKING, Any
 
 from mcp_lab.practice.exercises.cases import OPENED, Failed, as_failure
 from mcp_lab.practice.exercises.output_limit import OutputLimit, log_handlers
+from mcp_lab.practice.exercises.sentences import say
 
 if TYPE_CHECKING:
     from mcp_lab.wire import Recording
@@ -62,14 +63,21 @@ async def supervise(
             for frame, seconds in seconds_in_call.items():
                 if seconds >= STUCK_SECONDS:
                     return run.failure(
-                        f"`{frame.f_code.co_name}` was stuck at line {frame.f_lineno}, and let"
-                        " nothing else run. Look for a loop that never ends and never waits, or"
-                        " a blocking call where an `await` belongs."
+                        say(
+                            "`{function}` was stuck at line {line}, and let nothing else run."
+                            " Look for a loop that never ends and never waits, or a blocking"
+                            " call where an `await` belongs.",
+                            function=frame.f_code.co_name,
+                            line=frame.f_lineno,
+                        )
                     )
             if seconds_in_case >= CASE_SECONDS:
                 return run.failure(
-                    f"It had not finished after {CASE_SECONDS:g} seconds. It may be waiting for"
-                    " something that never comes."
+                    say(
+                        "It had not finished after {seconds:g} seconds. It may be waiting for"
+                        " something that never comes.",
+                        seconds=CASE_SECONDS,
+                    )
                 )
     finally:
         left_behind = []
