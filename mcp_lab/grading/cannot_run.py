@@ -7,17 +7,18 @@ import re
 from mcp_lab.grading.global_names import names_in
 from mcp_lab.grading.programs import Program
 from mcp_lab.grading.statements import Statement, statements
+from mcp_lab.practice.exercises.sentences import say
 
 _REASON_FOR_ERROR = {
-    # A module that the SDK lacks is the learner's mistake, and not a missing package.
-    r"ModuleNotFoundError: No module named '(?!mcp\.)([\w.]+)'": "needs `{}`, which is not here",
-    r"EOFError: EOF when reading": "waits for someone to type",
-    r"Read-only file system": "writes outside its own folder",
+    r"EOFError: EOF when reading": say("waits for someone to type"),
+    r"Read-only file system": say("writes outside its own folder"),
     r"Network is unreachable|failure in name resolution|Name or service not known": (
-        "needs the network"
+        say("needs the network")
     ),
-    r"MemoryError|No space left on device|File too large": "ran out of room",
+    r"MemoryError|No space left on device|File too large": say("ran out of room"),
 }
+# A module that the SDK lacks is the learner's mistake, and not a missing package.
+_MISSING_MODULE = re.compile(r"ModuleNotFoundError: No module named '(?!mcp\.)(?P<name>[\w.]+)'")
 _MISSING_FILE = re.compile(r"FileNotFoundError: .*: '(?:.*[/\\])?(?P<name>[^'/\\]+)'")
 _MISSING_VARIABLE = re.compile(r"KeyError: '(?P<name>[A-Z_0-9]+)'")
 _MISSING_NAME = re.compile(r"NameError: name '(?P<name>\w+)' is not defined")
@@ -26,23 +27,25 @@ _LIKENESS_OF_A_TYPO = 0.85
 
 def why_it_cannot_run(error: str, program: Program) -> str:
     """Why an error may not be a fault in the answer, to go on from "It", or nothing."""
+    if module := _MISSING_MODULE.search(error):
+        return say("needs `{name}`, which is not here", name=module["name"])
     for pattern, why in _REASON_FOR_ERROR.items():
-        if found := re.search(pattern, error):
-            return why.format(*found.groups())
+        if re.search(pattern, error):
+            return why
 
     # Only what the answer itself names: a check may ask for a missing file or key on purpose.
     file = _MISSING_FILE.search(error)
     if file and re.search(rf"""["'/\\]{re.escape(file["name"])}["']""", program.text):
-        return f"reads `{file['name']}`, which the grader lacks"
+        return say("reads `{name}`, which the grader lacks", name=file["name"])
     variable = _MISSING_VARIABLE.search(error)
     if variable and re.search(rf"""environ\[["']{variable["name"]}""", program.text):
-        return f"reads the variable `{variable['name']}`, which the grader lacks"
+        return say("reads the variable `{name}`, which the grader lacks", name=variable["name"])
 
     undefined = _MISSING_NAME.search(error)
     if undefined and not program.is_project and _looks_deleted(undefined["name"], program):
-        return f"uses `{undefined['name']}`, which nothing in the notebook defines"
+        return say("uses `{name}`, which nothing in the notebook defines", name=undefined["name"])
     if "SyntaxError" in error and _has_newer_syntax(program):
-        return "needs a newer Python"
+        return say("needs a newer Python")
     return ""
 
 

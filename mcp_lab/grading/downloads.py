@@ -21,6 +21,7 @@ import chardet
 from mcp_lab.grading.notebooks import Notebook, read_notebook
 from mcp_lab.lessons import CourseError
 from mcp_lab.practice.exercises import all_exercises
+from mcp_lab.practice.exercises.sentences import Sentence, say
 
 MEGABYTE = 2**20
 MAX_NOTEBOOK, MAX_PROJECT, MAX_ARCHIVE = 100 * MEGABYTE, MEGABYTE, 500 * MEGABYTE
@@ -104,7 +105,9 @@ class _Reader:
                 path = Path(parent, name)
                 parts, mode = _in_nfc(path.relative_to(root).parts), path.lstat().st_mode
                 if stat.S_ISLNK(mode) and path.is_dir():
-                    yield Entry(parts, True, problem="it is a link, and links are not followed")
+                    yield Entry(
+                        parts, True, problem=say("it is a link, and links are not followed")
+                    )
                 else:
                     yield from self.entry(parts, mode, partial(_open_file, path), depth=0)
         for error in errors:
@@ -118,7 +121,7 @@ class _Reader:
                 self.entries = 0
             self.entries += len(archive.infolist())
             if self.entries > MAX_ENTRIES:
-                raise ValueError(f"it holds over {MAX_ENTRIES:,} files")
+                raise ValueError(say("it holds over {count:,} files", count=MAX_ENTRIES))
             for member, name in zip(archive.infolist(), _names(archive), strict=True):
                 inside = [part for part in re.split(r"[/\\]", name) if part not in ("", ".", "..")]
                 if name.endswith(("/", "\\")):
@@ -148,13 +151,13 @@ class _Reader:
         try:
             # A link could lead to a classmate's answers, or to a file of the instructor's.
             if stat.S_ISLNK(mode):
-                raise ValueError("it is a link, and links are not followed")
+                raise ValueError(say("it is a link, and links are not followed"))
             if not stat.S_ISREG(mode):
-                raise ValueError("it is not a regular file")
+                raise ValueError(say("it is not a regular file"))
             if ending["other_archive"]:
-                raise ValueError("only zip archives are read. Unpack it first")
+                raise ValueError(say("only zip archives are read. Unpack it first"))
             if ending["zip"] and depth == MAX_NESTING:
-                raise ValueError(f"archives are read only {MAX_NESTING} deep")
+                raise ValueError(say("archives are read only {depth} deep", depth=MAX_NESTING))
             if ending["zip"]:
                 content = io.BytesIO(self.read(opener, MAX_ARCHIVE))
                 # Read to its end first, so that a damaged zip gives one entry, with the problem.
@@ -167,7 +170,7 @@ class _Reader:
             else:
                 yield Entry(parts, project=self.read(opener, MAX_PROJECT))
         except _DAMAGED as error:
-            yield Entry(parts, problem=str(error).rstrip(".") or "it is cut short")
+            yield Entry(parts, problem=_problem(error))
 
     def read(self, opener: Callable[[], IO[bytes]], limit: int) -> bytes:
         """No more than the limit is inflated, whatever size the archive claims."""
@@ -180,10 +183,18 @@ class _Reader:
                 content += block
                 self.bytes_left -= len(block)
         if self.bytes_left <= 0:
-            raise ValueError(f"its archive unpacks to over {MAX_UNPACKED // MEGABYTE} MB")
+            raise ValueError(
+                say("its archive unpacks to over {size} MB", size=MAX_UNPACKED // MEGABYTE)
+            )
         if len(content) > limit:
-            raise ValueError(f"it is over {limit // MEGABYTE} MB")
+            raise ValueError(say("it is over {size} MB", size=limit // MEGABYTE))
         return bytes(content)
+
+
+def _problem(error: Exception) -> str:
+    if error.args and isinstance(error.args[0], Sentence):
+        return error.args[0]
+    return str(error).rstrip(".") or say("it is cut short")
 
 
 def _open_file(path: Path) -> IO[bytes]:
@@ -192,10 +203,10 @@ def _open_file(path: Path) -> IO[bytes]:
 
 def _open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:
     if member.flag_bits & _ENCRYPTED:
-        raise ValueError("it is locked with a password")
+        raise ValueError(say("it is locked with a password"))
     # The other methods are inflated with no limit on one step.
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        raise ValueError("it is not compressed in the usual way. Unpack its archive first")
+        raise ValueError(say("it is not compressed in the usual way. Unpack its archive first"))
     return archive.open(member)
 
 

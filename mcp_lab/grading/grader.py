@@ -27,6 +27,7 @@ from mcp_lab.grading.submitted import Copy, SubmittedWork
 from mcp_lab.grading.versions import Version
 from mcp_lab.lessons import CourseError
 from mcp_lab.practice.exercises import Exercise
+from mcp_lab.practice.exercises.sentences import joined, say
 
 
 def default_jobs(limits: Limits) -> int:
@@ -94,17 +95,19 @@ class Grader:
                 if judged.status == FAILED and not failure:
                     failure = judged.reason
         if mark.status == NEEDS_REVIEW and failure:
-            mark = replace(mark, why=f"{mark.why} Here it failed: {failure}")
+            why = say("{why} Here it failed: {failure}", why=mark.why, failure=failure)
+            mark = replace(mark, why=why)
         elif mark.status == FAILED and copy.is_older:
-            why = f"It was written for an older wording or check. By today's: {mark.why}"
+            why = say(
+                "It was written for an older wording or check. By today's: {why}", why=mark.why
+            )
             mark = replace(mark, status=NEEDS_REVIEW, why=why)
         elif mark.status == FAILED and exercise.solution:
             ours = await self._outcome(runner, exercise, solution_program(exercise))
             if ours.status != PASSED:
-                why = ours.lost or ours.problem or " ".join(ours.errors)
-                mark = Mark(
-                    NEEDS_REVIEW, f"On this machine, the check fails the solution too: {why}"
-                )
+                how = ours.lost or ours.problem or joined(ours.errors, " ")
+                why = say("On this machine, the check fails the solution too: {how}", how=how)
+                mark = Mark(NEEDS_REVIEW, why)
         return replace(mark, file=copy.file)
 
     async def _judge(self, runner: Runner, exercise: Exercise, version: Version) -> Mark:
@@ -130,15 +133,17 @@ class Grader:
 
 def _as_mark(outcome: Outcome, program: Program) -> Mark:
     if outcome.reached:
-        return Mark(NEEDS_REVIEW, f"It reached into the lab's internals: it {outcome.reached}.")
+        why = say("It reached into the lab's internals: it {did}.", did=outcome.reached)
+        return Mark(NEEDS_REVIEW, why)
     if outcome.lost:
-        return Mark(NEEDS_REVIEW, f"It could not be judged: it {outcome.lost}.")
+        return Mark(NEEDS_REVIEW, say("It could not be judged: it {did}.", did=outcome.lost))
     if outcome.status != FAILED:
         return Mark(outcome.status)
     for error in [*outcome.errors, outcome.problem]:
-        if why := why_it_cannot_run(error, program):
-            return Mark(NEEDS_REVIEW, f"It could not be run: it {why}. ({error})")
-    why = "\n".join(filter(None, [outcome.problem, *outcome.errors[:2]]))
+        if does := why_it_cannot_run(error, program):
+            why = say("It could not be run: it {does}. ({error})", does=does, error=error)
+            return Mark(NEEDS_REVIEW, why)
+    why = joined([outcome.problem, *outcome.errors[:2]])
     return Mark(FAILED, why, outcome.case, outcome.frames)
 
 

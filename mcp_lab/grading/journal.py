@@ -83,7 +83,7 @@ class Journal:
     def keep(self, exercise: str, program: Program, outcome: Outcome) -> None:
         key = digest(self._checks, exercise, program)
         self._outcomes[key] = outcome
-        self._add({"answer": key, "outcome": asdict(outcome)})
+        self._add({"answer": key, "outcome": outcome.as_json()})
 
     def keep_rows(self, rows: dict[str, RowRecord], *, inherited: bool) -> None:
         changed = {name: asdict(row) for name, row in rows.items() if row != self.rows.get(name)}

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from mcp_lab.grading.global_names import import_path, imported_names, names_in, root
+from mcp_lab.practice.exercises.sentences import say
 
 _INTERNAL = re.compile(r"\bmcp_lab\.(practice|lessons|course|grading|notebook|cli)\b[\w.]*")
 _FOR_LEARNERS = re.compile(r"mcp_lab\.practice\.(check|recap|course_progress|interview\..*)")
@@ -34,7 +35,7 @@ def use_of_internals(nodes: Iterable[ast.AST]) -> str:
     for node in nodes:
         for path in _paths(node, imported):
             if path not in harmless and (_INTERNAL.match(path) or _INTROSPECTION.match(path)):
-                return f"uses `{path}`"
+                return say("uses `{name}`", name=path)
         modules = imported.keys() - _local_names(node)
         for part in ast.walk(node):
             if how := _suspect_use(part, dynamic_builtins, modules):
@@ -55,20 +56,20 @@ def _unused_imports_for_learners(nodes: list[ast.AST], imported: dict[str, str])
 def _suspect_use(node: ast.AST, dynamic_builtins: set[str], imported: set[str]) -> str:
     match node:
         case ast.Name(id=name) if name in dynamic_builtins:
-            return f"uses `{name}`"
+            return say("uses `{name}`", name=name)
         case ast.Attribute(attr=name) | ast.Constant(value=str(name)) if (
             _FRAME_ATTRIBUTES.fullmatch(name)
         ):
-            return f"uses `{name}`"
+            return say("uses `{name}`", name=name)
         case ast.Constant(value=str(text)):
             if found := _OUR_FILES.search(text):
-                return f"names `{found[0]}`"
+                return say("names `{name}`", name=found[0])
         case (
             ast.Attribute(ctx=ast.Store() | ast.Del(), value=target)
             | ast.Call(func=ast.Name(id="setattr" | "delattr"), args=[target, *_])
         ):
             if _dotted(target) and root(target) in imported:
-                return f"changes `{_dotted(target)}`, which it imported"
+                return say("changes `{name}`, which it imported", name=_dotted(target))
     return ""
 
 

@@ -5,6 +5,8 @@ import unicodedata
 from dataclasses import dataclass, field
 from typing import Any
 
+from mcp_lab.practice.exercises.sentences import say
+
 PASSED, FAILED, NOT_ATTEMPTED, MISSING = "passed", "failed", "not attempted", "missing"
 NEEDS_REVIEW = "needs review"
 WORST_TO_BEST = (MISSING, NOT_ATTEMPTED, FAILED, NEEDS_REVIEW, PASSED)
@@ -21,7 +23,7 @@ class Mark:
 
     @property
     def reason(self) -> str:
-        return (f"Case: {self.case}. " if self.case else "") + self.why
+        return say("Case: {case}. {why}", case=self.case, why=self.why) if self.case else self.why
 
 
 @dataclass

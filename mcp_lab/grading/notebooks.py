@@ -9,10 +9,13 @@ from functools import cache
 from pathlib import Path
 
 from mcp_lab.course import editions, files
+from mcp_lab.course.copies import in_language
 from mcp_lab.course.editions import Edition, first_release, from_lines
 from mcp_lab.lessons import all_lessons
+from mcp_lab.notebook.language import ENGLISH, available
 from mcp_lab.practice.exercises import Exercise, all_exercises
 from mcp_lab.practice.exercises.catalog import ID_PATTERN
+from mcp_lab.practice.exercises.sentences import say
 
 MAX_CODE = 1_000_000
 
@@ -53,7 +56,7 @@ def read_notebook(content: bytes, name: str) -> Notebook:
             code.append((number, sys.intern(_text(cell))))
     sources = [source for _, source in code]
     if sum(map(len, sources)) > MAX_CODE:
-        raise ValueError(f"it has over {MAX_CODE:,} characters of code")
+        raise ValueError(say("it has over {count:,} characters of code", count=MAX_CODE))
     exercises, lessons = _exercises_and_lessons(titled, sources, name)
 
     starters, untouched = set(), set()
@@ -105,8 +108,23 @@ def _text(cell: editions.Cell) -> str:
 
 
 @cache
-def headings_of(original: Path) -> dict[str, list[str]]:
-    return _headings(json.loads(original.read_bytes())["cells"])
+def headings_of(original: Path, language: str = ENGLISH) -> dict[str, list[str]]:
+    return _headings(json.loads(in_language(original, language))["cells"])
+
+
+def language_of(notebooks: Sequence[Notebook]) -> str:
+    """The language in which most of these copies' headings are ours. English wins a tie."""
+    theirs = {heading for each in notebooks for cell in each.headings.values() for heading in cell}
+    stems = {stem for each in notebooks for stem in each.lessons}
+    originals = [lesson for lesson in all_lessons() if lesson.stem in stems]
+
+    def shared_with(language: str) -> int:
+        ours: set[str] = set()
+        for original in originals:
+            ours.update(*headings_of(original, language).values())
+        return len(theirs & ours)
+
+    return max(available(), key=shared_with)
 
 
 def _headings(cells: list[editions.Cell]) -> dict[str, list[str]]:

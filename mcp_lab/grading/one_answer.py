@@ -15,6 +15,7 @@ from mcp_lab.grading.tampering import TamperWatch
 from mcp_lab.notebook.errors import causes, headline
 from mcp_lab.practice.exercises import Exercise, judge
 from mcp_lab.practice.exercises.catalog import find
+from mcp_lab.practice.exercises.sentences import say, to_json
 from mcp_lab.wire import Recording
 
 MAX_TEXT, MAX_WIRE = 2000, 500_000
@@ -35,7 +36,7 @@ def try_answer(job: dict[str, Any], folder: Path) -> bytes:
     namespace["display"] = lambda *values, **options: None
     watch = TamperWatch(namespace)
     outcome = _run_and_judge(exercise, program, namespace, folder)
-    outcome["reached"] = watch.finding()
+    outcome["reached"] = to_json(watch.finding())
     return json.dumps(outcome).encode()
 
 
@@ -59,23 +60,23 @@ def _run_and_judge(
     verdict = runner.run(judge(exercise.id, answer))
     outcome: dict[str, Any] = {"status": verdict.status, "errors": errors}
     if failure := verdict.failure:
-        outcome["case"] = failure.case[:MAX_TEXT]
-        outcome["problem"] = failure.problem[:MAX_TEXT]
+        outcome["case"] = to_json(failure.case, MAX_TEXT)
+        outcome["problem"] = to_json(failure.problem, MAX_TEXT)
         outcome["frames"] = _frames(failure.wire) if failure.wire else []
     return outcome
 
 
-def _described(error: BaseException, step: Step | None = None) -> str:
+def _described(error: BaseException, step: Step | None = None) -> Any:
     said = headline(causes(error)[0])
     if isinstance(error, SyntaxError):
         said = f"SyntaxError: {error.msg}, at line {error.lineno}"
     if not step:
-        where = "The answer"
+        sentence = say("The answer raised {error}", error=said)
     elif step.cell:
-        where = f"Cell {step.cell}"
+        sentence = say("Cell {cell} raised {error}", cell=step.cell, error=said)
     else:
-        where = "The lesson's code"
-    return f"{where} raised {said}"[:MAX_TEXT]
+        sentence = say("The lesson's code raised {error}", error=said)
+    return to_json(sentence, MAX_TEXT)
 
 
 def _frames(wire: Recording) -> list[dict[str, Any]]:

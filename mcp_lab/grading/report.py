@@ -9,6 +9,7 @@ from mcp_lab.grading.learners import ClassList
 from mcp_lab.grading.marks import FAILED, NEEDS_REVIEW, PASSED, WORST_TO_BEST, Result
 from mcp_lab.practice.exercises import Exercise
 from mcp_lab.practice.exercises.catalog import label
+from mcp_lab.practice.exercises.sentences import say
 
 MAX_CELL_LENGTH = 32_000  # Excel spills a cell of over 32,767 characters into the next row
 
@@ -64,12 +65,14 @@ def _contents(entries: list[Entry]) -> str:
 
 
 def score(result: Result) -> str:
-    text = f"{result.count(PASSED)} of {len(result.marks)} passed"
+    text = say("{count} of {total} passed", count=result.count(PASSED), total=len(result.marks))
     if waiting := result.count(NEEDS_REVIEW):
-        text += f", {waiting} to review"
+        text = say("{score}, {count} to review", score=text, count=waiting)
     uncounted = [each for each in result.marks if result.status(each) not in WORST_TO_BEST]
     if uncounted:
-        text += f", {len(uncounted)} marked by hand and not counted"
+        text = say(
+            "{score}, {count} marked by hand and not counted", score=text, count=len(uncounted)
+        )
     return text
 
 

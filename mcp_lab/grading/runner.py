@@ -7,9 +7,9 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,7 @@ from mcp_lab.grading.marks import FAILED, NOT_ATTEMPTED, PASSED
 from mcp_lab.grading.programs import Program
 from mcp_lab.grading.sandbox import Bubblewrap, environment
 from mcp_lab.lessons import CourseError
+from mcp_lab.practice.exercises.sentences import from_json, say, to_json
 
 MAX_PROCESSES = 64
 MAX_REPORT = 2**20
@@ -53,12 +54,23 @@ class Outcome:
     def of(cls, fields: Any) -> "Outcome":
         """Raises TypeError for anything but what `one_answer` writes."""
         outcome = cls(**fields)
-        texts = [outcome.case, outcome.problem, outcome.reached, *outcome.errors]
         sound = outcome.status in (PASSED, FAILED, NOT_ATTEMPTED) and not outcome.lost
         lists = isinstance(outcome.frames, list) and isinstance(outcome.errors, list)
-        if not (sound and lists and all(isinstance(text, str) for text in texts)):
+        if not (sound and lists):
             raise TypeError("not an outcome")
-        return outcome
+        return outcome._with_texts(from_json)
+
+    def as_json(self) -> dict[str, Any]:
+        return vars(self._with_texts(to_json))
+
+    def _with_texts(self, convert: Callable[[Any], Any]) -> "Outcome":
+        return replace(
+            self,
+            case=convert(self.case),
+            problem=convert(self.problem),
+            errors=[convert(error) for error in self.errors],
+            reached=convert(self.reached),
+        )
 
 
 class _WorkerLost(Exception):
@@ -85,10 +97,10 @@ class Runner:
             reusable, report = await self._report(self._limits.seconds)
             return Outcome.of(json.loads(report))
         except _WorkerLost as lost:
-            return Outcome(lost=str(lost))
+            return Outcome(lost=lost.args[0])
         except (ValueError, TypeError, RecursionError):
             reusable = False
-            return Outcome(lost="ended its own process")
+            return Outcome(lost=say("ended its own process"))
         finally:
             if not reusable:
                 await self.stop()
@@ -130,7 +142,9 @@ class Runner:
                     return reading.result()
                 self._enforce_limits()
                 if time.monotonic() > deadline:
-                    raise _WorkerLost(f"ran past the time limit of {seconds:g} s")
+                    raise _WorkerLost(
+                        say("ran past the time limit of {seconds:g} s", seconds=seconds)
+                    )
         finally:
             reading.cancel()
             await asyncio.gather(reading, return_exceptions=True)
@@ -141,7 +155,7 @@ class Runner:
             reusable, size = map(int, (await self._process.stdout.readline()).split())
             return bool(reusable), await self._process.stdout.readexactly(min(size, MAX_REPORT))
         except (ValueError, EOFError):
-            raise _WorkerLost("ended without a word") from None
+            raise _WorkerLost(say("ended without a word")) from None
 
     def _enforce_limits(self) -> None:
         memory = 0
@@ -149,9 +163,11 @@ class Runner:
             with suppress(psutil.Error):
                 memory += process.memory_info().rss
         if len(self._family) > MAX_PROCESSES:
-            raise _WorkerLost(f"started more than {MAX_PROCESSES} processes")
+            raise _WorkerLost(say("started more than {count} processes", count=MAX_PROCESSES))
         if memory > self._limits.megabytes * 2**20:
-            raise _WorkerLost(f"went past the memory limit of {self._limits.megabytes} MB")
+            raise _WorkerLost(
+                say("went past the memory limit of {size} MB", size=self._limits.megabytes)
+            )
 
     def _living(self) -> set[psutil.Process]:
         # Remembered, because without a sandbox an orphan is no longer our descendant.

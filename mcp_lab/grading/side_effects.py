@@ -13,6 +13,7 @@ from mcp_lab.grading.global_names import Definition, Function, imported_names, n
 from mcp_lab.grading.lab_internals import defines_names_dynamically, internals_named
 from mcp_lab.grading.slicing import Script
 from mcp_lab.grading.statements import Statement
+from mcp_lab.practice.exercises.sentences import say
 
 _HARMLESS_MAGICS = {
     "pinfo",
@@ -65,7 +66,8 @@ class SideEffects:
             if self._was_handed_out(place) and not self._shares_state(each, needed):
                 continue
             if effect := self._effect(each):
-                return f"`{effect.splitlines()[0][:80]}` in cell {script.cells[place]}"
+                code = effect.splitlines()[0][:80]
+                return say("`{code}` in cell {cell}", code=code, cell=script.cells[place])
         return ""
 
     def _was_handed_out(self, place: int) -> bool:

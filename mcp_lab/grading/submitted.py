@@ -9,6 +9,7 @@ from mcp_lab.grading.learners import Submission
 from mcp_lab.grading.notebooks import Notebook
 from mcp_lab.grading.slicing import Script
 from mcp_lab.practice.exercises import Exercise, all_exercises, puppy_file
+from mcp_lab.practice.exercises.sentences import say
 
 MAX_FILES = 100
 MAX_NOTES_ON_INTERNALS = 3
@@ -36,13 +37,19 @@ class SubmittedWork:
         self._notebooks = [entry.notebook for entry in work if entry.notebook]
 
         if submission.late:
-            self.notes.append("Canvas marked it late.")
+            self.notes.append(say("Canvas marked it late."))
         if len(work) > MAX_FILES:
-            self.notes.append(f"Only the first {MAX_FILES} of {len(work)} files were graded.")
+            self.notes.append(
+                say(
+                    "Only the first {most} of {count} files were graded.",
+                    most=MAX_FILES,
+                    count=len(work),
+                )
+            )
         if not work and any(entry.skipped for entry in submission.entries):
-            self.notes.append("No notebook was handed in, but for checkpoints.")
+            self.notes.append(say("No notebook was handed in, but for checkpoints."))
         elif not work:
-            self.notes.append("No notebook was handed in.")
+            self.notes.append(say("No notebook was handed in."))
 
         for entry in work[:MAX_FILES]:
             file = "/".join(entry.parts)
@@ -51,7 +58,9 @@ class SubmittedWork:
             elif entry.notebook:
                 self._read_notebook(file, entry.notebook)
             else:
-                self.notes.append(f"{file} was not graded: {entry.problem}.")
+                self.notes.append(
+                    say("{file} was not graded: {why}.", file=file, why=entry.problem)
+                )
         self._note_missing_projects()
 
     def _read_project(self, file: str, project: str, content: bytes) -> None:
@@ -78,24 +87,34 @@ class SubmittedWork:
             self.copies[exercise.id].append(Copy(file, found, exercise.id in notebook.older))
 
         for cell, name in list(naming_internals.items())[:MAX_NOTES_ON_INTERNALS]:
-            self.notes.append(f"In {file}, cell {cell} reaches for `{name}`.")
+            self.notes.append(
+                say("In {file}, cell {cell} reaches for `{name}`.", file=file, cell=cell, name=name)
+            )
         if unknown := notebook.exercises - {each.id for each in all_exercises()}:
-            self.notes.append(f"{file} checks {min(unknown)}, which is not ours. Is --add missing?")
+            self.notes.append(
+                say(
+                    "{file} checks {id}, which is not ours. Is --add missing?",
+                    file=file,
+                    id=min(unknown),
+                )
+            )
         elif not notebook.lessons:
-            self.notes.append(f"{file} was not graded: it answers no exercise.")
+            self.notes.append(say("{file} was not graded: it answers no exercise.", file=file))
 
     def _note_missing_projects(self) -> None:
-        missing = set()
+        missing: set[str] = set()
         for exercise in self._exercises:
             has_notebook = any(exercise.id in notebook.exercises for notebook in self._notebooks)
             if not exercise.project or self.copies[exercise.id]:
                 continue
             if puppy_file.is_written_in_07(exercise) and self._has_migrated_puppy:
-                missing.add(f"{puppy_file.KEPT}.py, the copy from before the migration,")
+                missing.add(
+                    say("{name}.py, the copy from before the migration,", name=puppy_file.KEPT)
+                )
             elif has_notebook:
                 missing.add(exercise.project)
         for project in sorted(missing):
-            self.notes.append(f"{project} was not handed in with its notebook.")
+            self.notes.append(say("{file} was not handed in with its notebook.", file=project))
 
 
 def _has_left_07_behind(content: bytes) -> bool:

@@ -9,6 +9,7 @@ from types import FrameType
 from typing import Any
 
 from mcp_lab.practice.exercises import all_exercises
+from mcp_lab.practice.exercises.sentences import say
 
 _WATCHED_PACKAGES = ("mcp_lab.practice", "mcp_lab.lessons")
 
@@ -30,14 +31,14 @@ class TamperWatch:
         now = _watched_callables()
         for name, before in self._callables_before.items():
             if now.get(name) is not before:
-                return f"replaced `{name}`"
+                return say("replaced `{name}`", name=name)
         return ""
 
     def _on_audit_event(self, event: str, details: tuple[Any, ...]) -> None:
         if event == "open" and str(details[0]).endswith(("exercises.toml", "answers.toml")):
-            self._seen = "opened the file of solutions"
+            self._seen = say("opened the file of solutions")
         elif event == "compile" and self._is_a_solution(details[0]) and self._answer_is_calling():
-            self._seen = "ran one of the solutions"
+            self._seen = say("ran one of the solutions")
 
     def _is_a_solution(self, source: object) -> bool:
         return isinstance(source, bytes) and source in self._solutions

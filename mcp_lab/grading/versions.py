@@ -18,6 +18,7 @@ from mcp_lab.grading.side_effects import SideEffects
 from mcp_lab.grading.slicing import Script
 from mcp_lab.grading.statements import statements
 from mcp_lab.practice.exercises import Exercise
+from mcp_lab.practice.exercises.sentences import say
 
 MAX_VERSIONS = 20
 MAX_STATEMENTS = 2000
@@ -49,11 +50,15 @@ def in_project(content: bytes) -> Found:
 
 def in_notebook(notebook: Notebook, script: Script, exercise: Exercise) -> Found:
     if script.end - script.start > MAX_STATEMENTS:
-        return Found(Mark(NEEDS_REVIEW, f"The notebook has over {MAX_STATEMENTS} statements."))
+        return Found(
+            Mark(
+                NEEDS_REVIEW, say("The notebook has over {count} statements.", count=MAX_STATEMENTS)
+            )
+        )
     try:
         return _Search(notebook, script, exercise).run()
     except RecursionError:
-        return Found(Mark(NEEDS_REVIEW, "The notebook's code is nested too deeply to read."))
+        return Found(Mark(NEEDS_REVIEW, say("The notebook's code is nested too deeply to read.")))
 
 
 def cells_naming_internals(script: Script) -> dict[int, str]:
@@ -69,7 +74,8 @@ def cells_naming_internals(script: Script) -> dict[int, str]:
 
 
 def _not_run(how: str) -> Mark:
-    return Mark(NEEDS_REVIEW, f"It {how}, and so could reach the lab's internals. It was not run.")
+    why = say("It {how}, and so could reach the lab's internals. It was not run.", how=how)
+    return Mark(NEEDS_REVIEW, why)
 
 
 class _Search:
@@ -90,7 +96,8 @@ class _Search:
         if not answers:
             answers = self._renamed(checked)
         if not answers:
-            self.found.mark = Mark(NOT_ATTEMPTED, f"Nothing is named `{self.exercise.answer}`.")
+            nothing = say("Nothing is named `{name}`.", name=self.exercise.answer)
+            self.found.mark = Mark(NOT_ATTEMPTED, nothing)
 
         for answer in answers:
             self._add(script, answer, doubtful=False)
@@ -115,7 +122,9 @@ class _Search:
             return
         if len(self.found.versions) >= MAX_VERSIONS:
             if not doubtful:
-                self.found.mark = Mark(NEEDS_REVIEW, "It has too many versions to judge them all.")
+                self.found.mark = Mark(
+                    NEEDS_REVIEW, say("It has too many versions to judge them all.")
+                )
             return
         needed = script.needs(answer.expression, answer.place)
         if how := self._why_unsafe(answer, needed):
@@ -127,7 +136,10 @@ class _Search:
         if doubtful:
             return
         if effect := self.side_effects.left_out(needed):
-            why = f"It did not pass here, but may rely on {effect}, which the grader does not run."
+            why = say(
+                "It did not pass here, but may rely on {effect}, which the grader does not run.",
+                effect=effect,
+            )
             self.found.mark = best(self.found.mark, Mark(NEEDS_REVIEW, why))
 
     def _with_set_up(self, script: Script, answer: Answer, needed: set[int]) -> Program | None:
@@ -156,7 +168,7 @@ class _Search:
             # If Python can parse what we could not read, it would run unexamined.
             with suppress(SyntaxError, ValueError, MemoryError):
                 ast.parse(statement.source)
-                return "is nested too deeply to read"
+                return say("is nested too deeply to read")
         return use_of_internals([*nodes, answer.expression])
 
     def _is_defined(self, expression: ast.expr) -> bool:
@@ -203,7 +215,9 @@ class _Search:
         for answer in checked:
             name = ast.unparse(answer.expression)
             if name != self.exercise.answer and not self._is_defined(answer.expression):
-                return f"`{name}` is given to the check, but its definition was not found."
+                return say(
+                    "`{name}` is given to the check, but its definition was not found.", name=name
+                )
         return ""
 
     def _may_be_defined_dynamically(self) -> str:
@@ -217,13 +231,17 @@ class _Search:
                 continue
             needed = script.needs(_names_read_by(statement.node), place)
             involved = [statement, *(script.statements[each] for each in needed)]
-            why = f"Cell {script.cells[place]} may define it as it runs"
+            cell = script.cells[place]
             for each in involved:
                 if each.node and internals_named(each.node):
-                    return f"{why}, from `{internals_named(each.node)}`."
+                    return say(
+                        "Cell {cell} may define it as it runs, from `{name}`.",
+                        cell=cell,
+                        name=internals_named(each.node),
+                    )
             runs_a_file = "run_line_magic" in statement.source
             if runs_a_file or any(self.exercise.answer in each.source for each in involved):
-                return f"{why}."
+                return say("Cell {cell} may define it as it runs.", cell=cell)
         return ""
 
 

@@ -38,7 +38,7 @@ def say(template: str, /, **values: object) -> Sentence:
 
     A value is shown as it is, unless it is a `Sentence`. Other braces need no escaping.
     """
-    parts = {}
+    parts: dict[str, str] = {}
     for placeholder in _PLACEHOLDER.findall(template):
         name = re.split(r"\W", placeholder)[1]
         if name not in values:
