@@ -12,7 +12,8 @@ from mcp import Client, types
 from mcp.server import MCPServer
 
 from mcp_lab.notebook.errors import Explained, causes, headline
-from mcp_lab.practice.exercises.cases import require, require_returned, text_of, within
+from mcp_lab.practice.exercises.cases import Failed, require, require_returned, text_of, within
+from mcp_lab.practice.exercises.sentences import say, translated
 from mcp_lab.practice.interview.scenes import YES, answering
 from mcp_lab.wire import Wire
 
@@ -29,8 +30,10 @@ async def reproduce(exercise_id: str, build: Build) -> Wire:
         with within(PATIENCE_SECONDS, "The user gave up waiting."):
             seen = await REPORTS[exercise_id](build, wire)
     except Exception as error:  # The wire up to a failure is what the reader came for.
-        seen = headline(causes(error)[0]).splitlines()[0]
-    wire.title = f"The user sees: {seen}"
+        cause = causes(error)[0]
+        problem = translated(cause.problem) if isinstance(cause, Failed) else headline(cause)
+        seen = problem.splitlines()[0]
+    wire.title = translated(say("The user sees: {seen}", seen=seen))
     return wire
 
 
@@ -56,7 +59,7 @@ async def edit_while_watching(
     async with Client(wire.to(server)) as client, client.listen(resource_subscriptions=watched):
         for title, text in edits.items():
             result = await client.call_tool("edit", {"title": title, "text": text})
-            require(not result.is_error, f"The edit failed: {text_of(result)}")
+            require(not result.is_error, say("The edit failed: {error}", error=text_of(result)))
             await anyio.wait_all_tasks_blocked()  # An event travels apart from the result.
     return [frame.params["uri"] for frame in wire.where("notifications/resources/updated")]
 
@@ -101,7 +104,7 @@ async def _indexer(build: Build, wire: Wire) -> str:
     for frame in wire.where("notifications/progress"):
         if frame.params["progressToken"] == "bar-7":
             done = frame.params["progress"]
-    return f"a bar at {done:g} of 2"
+    return say("a bar at {done:g} of 2", done=done)
 
 
 async def _meter(build: Build, wire: Wire) -> str:
@@ -117,7 +120,7 @@ async def _wiki(build: Build, wire: Wire) -> str:
     server = built(build, {"faq": "Ask.", "roadmap": "Soon."})
     watched = ["wiki://pages/faq", "wiki://pages/roadmap"]
     heard = await edit_while_watching(server, wire, watched, {"faq": "Woof.", "Roadmap": "Later."})
-    return f"{len(set(heard))} of 2 edited pages refreshed"
+    return say("{count} of 2 edited pages refreshed", count=len(set(heard)))
 
 
 async def _publisher(build: Build, wire: Wire) -> str:
@@ -125,7 +128,7 @@ async def _publisher(build: Build, wire: Wire) -> str:
     person = answering(types.ElicitResult(action="accept", content={"ok": False}))
     async with Client(wire.to(built(build, published)), elicitation_callback=person) as client:
         await publish_as_a_model(client, "kennel")
-    return "kennel is public" if published else "kennel is still private"
+    return say("kennel is public") if published else say("kennel is still private")
 
 
 async def _helpdesk(build: Build, wire: Wire) -> str:
@@ -133,7 +136,7 @@ async def _helpdesk(build: Build, wire: Wire) -> str:
     person = answering(types.ElicitResult(action="accept", content={"urgent": True}))
     async with Client(wire.to(built(build, tickets)), elicitation_callback=person) as client:
         await client.call_tool("report", {"title": "Gate stuck"})
-    return f"the tickets {tickets}"
+    return say("the tickets {tickets}", tickets=tickets)
 
 
 async def _deployer(build: Build, wire: Wire) -> str:

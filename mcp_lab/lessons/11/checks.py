@@ -11,6 +11,7 @@ from mcp.server import MCPServer, Server
 from mcp.server.mcpserver.exceptions import ToolError
 
 from mcp_lab.practice.exercises.cases import case, expect, require
+from mcp_lab.practice.exercises.sentences import say
 from mcp_lab.wire import Wire
 
 LIMIT = 3
@@ -70,11 +71,19 @@ def _problems(rel_path: str) -> list[str] | None:
 
 async def check_1(lint_all: Callable[..., Any]) -> None:
     for description, paths, timed in (
-        ("seven files, of which the first is the slowest", [f"{x}.py" for x in "gcafbed"], True),
-        ("a file that is missing, among others", ["b.py", "missing.py", "clean.py"], False),
-        ("a call fails while files wait", ["a.py", "b.py", "missing.py", "c.py", "d.py"], True),
-        ("one file is named twice", ["a.py", "b.py", "a.py"], False),
-        ("no files", [], False),
+        (
+            say("seven files, of which the first is the slowest"),
+            [f"{x}.py" for x in "gcafbed"],
+            True,
+        ),
+        (say("a file that is missing, among others"), ["b.py", "missing.py", "clean.py"], False),
+        (
+            say("a call fails while files wait"),
+            ["a.py", "b.py", "missing.py", "c.py", "d.py"],
+            True,
+        ),
+        (say("one file is named twice"), ["a.py", "b.py", "a.py"], False),
+        (say("no files"), [], False),
     ):
         wire, linter = Wire(), _Linter()
         linter.holding = timed
@@ -85,23 +94,26 @@ async def check_1(lint_all: Callable[..., Any]) -> None:
                     tasks.start_soon(linter.end_newest_first, len(paths))
                 found = await lint_all(client, list(paths))
                 tasks.cancel_scope.cancel()
-            require(isinstance(found, list | tuple), f"Expected a list, but it returned {found!r}.")
+            require(
+                isinstance(found, list | tuple),
+                say("Expected a list, but it returned {found!r}.", found=found),
+            )
             expect(list(found), [_problems(path) for path in paths])
 
 
 async def check_2(saga: Callable[..., Any]) -> None:
     run, undone = partial(_run_saga, saga), ["lock", "tag", "upload", "untag", "unlock"]
-    await run("every step works", {}, ["lock", "tag", "upload", "announce"])
-    await run("the first step fails", {"lock": "is_error"}, ["lock"])
-    await run("upload returns is_error", {"upload": "is_error"}, undone)
-    await run("upload raises MCPError", {"upload": "raise"}, undone)
-    for how, failure in (("returns is_error", "is_error"), ("raises MCPError", "raise")):
+    await run(say("every step works"), {}, ["lock", "tag", "upload", "announce"])
+    await run(say("the first step fails"), {"lock": "is_error"}, ["lock"])
+    await run(say("upload returns is_error"), {"upload": "is_error"}, undone)
+    await run(say("upload raises MCPError"), {"upload": "raise"}, undone)
+    for how, failure in ((say("returns is_error"), "is_error"), (say("raises MCPError"), "raise")):
         failing = {"upload": "is_error", "untag": failure}
-        await run(f"upload fails, and then untag {how}", failing, undone)
+        await run(say("upload fails, and then untag {how}", how=how), failing, undone)
     twice = [("borrow", "repay"), ("book", "cancel"), ("borrow", "repay"), ("fly", "land")]
     expected = ["borrow", "book", "borrow", "fly", "repay", "cancel", "repay"]
-    await run("a step occurs twice, and the last fails", {"fly": "raise"}, expected, twice)
-    await run("there are no steps", {}, [], [])
+    await run(say("a step occurs twice, and the last fails"), {"fly": "raise"}, expected, twice)
+    await run(say("there are no steps"), {}, [], [])
 
 
 async def _run_saga(
@@ -163,8 +175,11 @@ async def check_3(node: Callable[..., Any]) -> None:
     for approved, tag in ((True, "v7"), (False, "v3"), (True, "v4")):
         tags.clear()
         wire, thread = Wire(), {"configurable": {"thread_id": tag}}
-        answer = "approves" if approved else "rejects"
-        with case(f"the person {answer} {tag}", wire), tracing_context(enabled=False):
+        answer = say("approves") if approved else say("rejects")
+        with (
+            case(say("the person {answer} {tag}", answer=answer, tag=tag), wire),
+            tracing_context(enabled=False),
+        ):
             async with Client(wire.to(server)) as client:
                 state = await graph.ainvoke({"tag": tag}, thread, context=client)
                 require("__interrupt__" in state, "The node did not stop to ask.")
@@ -174,4 +189,4 @@ async def check_3(node: Callable[..., Any]) -> None:
                 state = await graph.ainvoke(Command(resume=approved), thread, context=client)
             require("__interrupt__" not in state, "The node asked a second time.")
             expect(tags, [tag] if approved else [], "the tags created")
-            expect(state.get("approved"), approved, 'state["approved"]')
+            expect(state.get("approved"), approved, '`state["approved"]`')

@@ -21,6 +21,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from mcp_lab.notebook.errors import causes, headline
 from mcp_lab.practice.exercises.cases import Failed, case, expect, require, require_honest
+from mcp_lab.practice.exercises.sentences import say
 from mcp_lab.scaling.balancer import balance
 from mcp_lab.serving import serve
 from mcp_lab.wire import Wire
@@ -42,7 +43,7 @@ async def check_a(pool_for: Callable[..., Any]) -> None:
         ({"Mcp-Method": "tools/list"}, "fast"),
         ({}, "fast"),
     ]:
-        with case(f"the headers are `{sent}`"):
+        with case(say("the headers are `{sent}`", sent=sent)):
             expect(pool_for(Headers(sent)), pool, "the pool")
 
 
@@ -55,7 +56,14 @@ async def check_b(replica_for: Callable[..., Any]) -> None:
     ]:
         sent = {"Mcp-Session-Id": session} if session else {}
         turns = cycle(order)
-        with case(f"the headers are `{sent}`, `homes` is `{homes}`, and it is {order[0]}'s turn"):
+        with case(
+            say(
+                "the headers are `{sent}`, `homes` is `{homes}`, and it is {replica}'s turn",
+                sent=sent,
+                homes=homes,
+                replica=order[0],
+            )
+        ):
             expect(replica_for(Headers(sent), dict(homes), turns), replica, "the replica")
             require(
                 next(turns) == next_turn,
@@ -88,7 +96,13 @@ def _try_plan(rotation: Callable[..., Any], old: str, new: str) -> None:
         expect(named(stages[-1]), "[new]", "the keys after the last deploy")
     for before, after in pairwise(stages):
         for first, second in ((before, after), (after, before)):
-            with case(f"one replica has {named(first)} and another has {named(second)}"):
+            with case(
+                say(
+                    "one replica has {first} and another has {second}",
+                    first=named(first),
+                    second=named(second),
+                )
+            ):
                 sealed = RequestStateSecurity(keys=first).codec.seal(b"round 1")
                 try:
                     opened = RequestStateSecurity(keys=second).codec.unseal(sealed)
@@ -158,8 +172,15 @@ class _Review:
             polling = LISTEN not in self.served and self.served.count(READ) > 1
             require(not polling, "It polls, and never listens for changes.")
             if self.ticks_left <= 0:
-                last = repr(self.shown[-1]) if self.shown else "nothing"
-                raise Failed(f"Expected it to show {self.text!r}, but it shows {last}.{advice}")
+                last = repr(self.shown[-1]) if self.shown else say("nothing")
+                raise Failed(
+                    say(
+                        "Expected it to show {text!r}, but it shows {last}.{advice}",
+                        text=self.text,
+                        last=last,
+                        advice=advice,
+                    )
+                )
             self.ticks_left -= 1
             await anyio.sleep(TICK)
         require_honest(self.shown)
@@ -171,8 +192,11 @@ class _Review:
                 await keep_up(client, self.uri, self.shown.append)
             except* MCPError as errors:
                 raise Failed(
-                    f"It raised {headline(causes(errors)[0])}. A request that is refused, as with"
-                    " a 503, raises `MCPError`, and never the HTTP library's own exception."
+                    say(
+                        "It raised {error}. A request that is refused, as with"
+                        " a 503, raises `MCPError`, and never the HTTP library's own exception.",
+                        error=headline(causes(errors)[0]),
+                    )
                 ) from None
             raise Failed("It returned. A dashboard goes on forever.")
 
@@ -207,13 +231,13 @@ async def check_2(keep_up: Callable[..., Any]) -> None:
                 review.unready = {LISTEN, READ}
                 await plugs[review.listening_on].aclose()
                 review.ticks_left = BACK_OFF_TICKS
-                await review.is_shown(' Read on each new stream, with `cache_mode="refresh"`.')
+                await review.is_shown(say(' Read on each new stream, with `cache_mode="refresh"`.'))
                 await review.change("ship it")
                 await review.is_shown()
 
     for description, error in [
-        ("every `listen` is refused", MCPError(INTERNAL_ERROR, "Service Unavailable")),
-        ("every stream is lost at once", SubscriptionLost("The replica stopped")),
+        (say("every `listen` is refused"), MCPError(INTERNAL_ERROR, "Service Unavailable")),
+        (say("every stream is lost at once"), SubscriptionLost("The replica stopped")),
     ]:
         with case(description):
             require(

@@ -28,6 +28,7 @@ from mcp_lab.practice.exercises.cases import (
     text_of,
 )
 from mcp_lab.practice.exercises.comparing import compare, solution
+from mcp_lab.practice.exercises.sentences import say
 from mcp_lab.practice.interview.scenes import YES, Confirm, answering, new_server
 from mcp_lab.wire import Wire
 
@@ -53,7 +54,7 @@ async def check_1(answer: Callable[..., Any]) -> None:
         seen = wire[:length]
         answered = [frame.request for frame in seen]
         waiting = [f.method for f in seen if f.kind.endswith("request") and f not in answered]
-        with case(f"this trace, up to message {length}", seen):
+        with case(say("this trace, up to message {length}", length=length), seen):
             expect(answer([(frame.sender, frame.message) for frame in seen]), waiting)
     await compare(answer, solution("13.1"), _log, sizes=10, tries=40)
 
@@ -115,37 +116,49 @@ async def check_2(answer: Callable[[list[str]], MCPServer]) -> None:
         before, kept = list(branches), []
         for situation, reply in (
             (
-                "leaves the box unchecked",
+                say("leaves the box unchecked"),
                 types.ElicitResult(action="accept", content={"ok": False}),
             ),
-            ("declines", types.ElicitResult(action="decline")),
-            ("cancels", types.ElicitResult(action="cancel")),
+            (say("declines"), types.ElicitResult(action="decline")),
+            (say("cancels"), types.ElicitResult(action="cancel")),
         ):
             wire = Wire()
-            with case(f"the person {situation}, in {era}", wire):
+            with case(say("the person {situation}, in {era}", situation=situation, era=era), wire):
                 said = text_of(await delete(mode, "spike", reply))
                 kept.append(said)
                 expect(branches, before, "the list of branches")
-                require(said != "Error executing tool delete", f"The tool crashed: {said}")
+                require(
+                    said != "Error executing tool delete",
+                    say("The tool crashed: {said}", said=said),
+                )
         wire = Wire()
-        with case(f"the branch is main, in {era}", wire):
+        with case(say("the branch is main, in {era}", era=era), wire):
             result = await delete(mode, "main", YES)
             expect(branches, before, "the list of branches")
             require(result.is_error, "The refusal is not marked as an error.")
             protected = "protected" in text_of(result).lower()
             require(
                 protected,
-                "The model cannot read why it was refused. It needs the word `protected`, and"
-                f" gets only {text_of(result)!r}. A `ToolError`'s text reaches the model, but the"
-                " SDK masks that of an ordinary exception, such as `ValueError`.",
+                say(
+                    "The model cannot read why it was refused. It needs the word `protected`, and"
+                    " gets only {said!r}. A `ToolError`'s text reaches the model, but the"
+                    " SDK masks that of an ordinary exception, such as `ValueError`.",
+                    said=text_of(result),
+                ),
             )
         for branch in ("spike", "maintenance", "domain"):
             wire = Wire()
-            with case(f"the person says yes to deleting {branch}, in {era}", wire):
+            with case(
+                say("the person says yes to deleting {branch}, in {era}", branch=branch, era=era),
+                wire,
+            ):
                 result = await delete(mode, branch, YES)
                 before.remove(branch)
                 expect(branches, before, "the list of branches")
-                require(not result.is_error, f"The deletion is an error: {text_of(result)}")
+                require(
+                    not result.is_error,
+                    say("The deletion is an error: {error}", error=text_of(result)),
+                )
                 require(text_of(result) not in kept, "The model is told the same for yes and no.")
 
 
@@ -155,8 +168,12 @@ async def check_3(answer: Build) -> None:
     for era, mode in ERAS.items():
         for token, count in (("upload", 3), (0, 1), (41, 4), (None, 2)):
             wire, files = Wire(), [f"{number}.txt" for number in range(count)]
-            asking = "no progress" if token is None else f"progress, with the token {token!r}"
-            with case(f"the host asks for {asking}, in {era}", wire):
+            asking = (
+                say("no progress")
+                if token is None
+                else say("progress, with the token {token!r}", token=token)
+            )
+            with case(say("the host asks for {asking}, in {era}", asking=asking, era=era), wire):
                 result = await index_files(server, wire, mode, files, token)
                 expect(text_of(result), f"Files indexed: {count}")
                 sent = []
@@ -172,7 +189,9 @@ async def check_4(answer: Build) -> None:
 
     for covered, total, percent in ((1, 4, 25), (1, 7, 14.3), (5, 8, 62.5), (0, 9, 0)):
         wire = Wire()
-        with case(f"{covered} of {total} lines are covered", wire):
+        with case(
+            say("{covered} of {total} lines are covered", covered=covered, total=total), wire
+        ):
             server = answer(covered, total)
             require_returned(server, Server, "the server")
             async with Client(wire.to(server)) as client:
@@ -192,7 +211,11 @@ async def check_4(answer: Build) -> None:
         for useless in ({}, {"percent": "high"}, {"percent": None}, 50):
             require(
                 not promise.is_valid(useless),
-                f"The schema allows {useless!r}, so it no longer promises a number in `percent`.",
+                say(
+                    "The schema allows {useless!r}, so it no longer promises a number in"
+                    " `percent`.",
+                    useless=useless,
+                ),
             )
 
 
@@ -204,7 +227,9 @@ async def check_5(answer: Build) -> None:
             server = built(answer, pages)
         wire, name, text = Wire(), title.lower(), f"Written as {title}"
         uri, wanted = f"wiki://pages/{name}", pages | {name: text}
-        with case(f"a host watches every page, and somebody edits {title!r}", wire):
+        with case(
+            say("a host watches every page, and somebody edits {title!r}", title=title), wire
+        ):
             heard = await edit_while_watching(server, wire, watched, {title: text})
             expect(pages, wanted, "the pages")
             expect(heard, [uri], "the pages announced")
@@ -229,7 +254,9 @@ def _person(reply: types.ElicitResult, questions: list[str]) -> Any:
 
 def _require_one_question(questions: list[str], subject: str) -> None:
     expect(len(questions), 1, "the number of questions put to the person")
-    require(subject in questions[0], f"The question does not name {subject!r}.")
+    require(
+        subject in questions[0], say("The question does not name {subject!r}.", subject=subject)
+    )
 
 
 async def check_6(answer: Build) -> None:
@@ -239,13 +266,20 @@ async def check_6(answer: Build) -> None:
             server = built(answer, published)
         said = {}
         for package, situation, reply, wanted in (
-            ("leash", "leaves the box unchecked", _submits(ok=False), []),
-            ("bowl", "declines", DECLINE, []),
-            ("collar", "says yes", YES, ["collar"]),
+            ("leash", say("leaves the box unchecked"), _submits(ok=False), []),
+            ("bowl", say("declines"), DECLINE, []),
+            ("collar", say("says yes"), YES, ["collar"]),
         ):
             wire, questions = Wire(), list[str]()
             person = _person(reply, questions)
-            with case(f"the model calls `publish` and the person {situation}, in {era}", wire):
+            with case(
+                say(
+                    "the model calls `publish` and the person {situation}, in {era}",
+                    situation=situation,
+                    era=era,
+                ),
+                wire,
+            ):
                 async with Client(wire.to(server), mode=mode, elicitation_callback=person) as host:
                     result = await publish_as_a_model(host, package)
                     [tool] = (await host.list_tools()).tools
@@ -254,8 +288,10 @@ async def check_6(answer: Build) -> None:
                 expect(list(tool.input_schema["properties"]), ["package"], "the model's arguments")
                 said[package] = text_of(result)
                 if reply is not DECLINE:
-                    require(not result.is_error, f"The call failed: {said[package]}")
-        with case(f"the model reads the results, in {era}"):
+                    require(
+                        not result.is_error, say("The call failed: {error}", error=said[package])
+                    )
+        with case(say("the model reads the results, in {era}", era=era)):
             expect(said["leash"], "Kept leash private")
             expect(said["collar"], "Published collar")
 
@@ -267,14 +303,22 @@ async def check_7(answer: Build) -> None:
         with case("building the server"):
             server = built(answer, tickets)
         for title, situation, reply in (
-            ("No water", "says that it is urgent", _submits(urgent=True)),
-            ("No water", "reports it once more, as not urgent", _submits(urgent=False)),
-            ("Fleas", "declines", DECLINE),
-            ("Loud bell", "says that it is not urgent", _submits(urgent=False)),
+            ("No water", say("says that it is urgent"), _submits(urgent=True)),
+            ("No water", say("reports it once more, as not urgent"), _submits(urgent=False)),
+            ("Fleas", say("declines"), DECLINE),
+            ("Loud bell", say("says that it is not urgent"), _submits(urgent=False)),
         ):
             wire, questions = Wire(), list[str]()
             person = _person(reply, questions)
-            with case(f"the problem is {title!r} and the person {situation}, in {era}", wire):
+            with case(
+                say(
+                    "the problem is {title!r} and the person {situation}, in {era}",
+                    title=title,
+                    situation=situation,
+                    era=era,
+                ),
+                wire,
+            ):
                 async with Client(wire.to(server), mode=mode, elicitation_callback=person) as host:
                     result = await host.call_tool("report", {"title": title})
                 _require_one_question(questions, title)
@@ -293,7 +337,15 @@ async def check_8(answer: Build) -> None:
         ("north", "spare", "mail", _submits(ok=False), "Nothing was deployed"),
     ):
         wire = Wire()
-        with case(f"{first} asks about {service}, and the answer reaches {second}", wire):
+        with case(
+            say(
+                "{first} asks about {service}, and the answer reaches {second}",
+                first=first,
+                service=service,
+                second=second,
+            ),
+            wire,
+        ):
             replicas = built(answer, first, ours), built(answer, second, ours)
             expect(text_of(await deploy_through(*replicas, wire, service, reply)), wanted)
             asked = wire.one(kind="input_required").result["inputRequests"]

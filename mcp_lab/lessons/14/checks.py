@@ -21,6 +21,7 @@ from mcp_lab.practice.exercises.cases import (
     within,
 )
 from mcp_lab.practice.exercises.from_outside import in_both_eras
+from mcp_lab.practice.exercises.sentences import say
 from mcp_lab.wire import Wire
 
 SEEDED = "No docstring.\nToo few dogs."
@@ -32,13 +33,14 @@ class Visit(from_outside.Visit):
     def in_plain_words(self, error: BaseException) -> str:
         problem = error.problem if isinstance(error, Failed) else ""
         if "could not resolve: elicitation was" in problem:
-            return (
+            return say(
                 "The person's no ended the call before your tool's body began. To see it there,"
                 " annotate the answer `ElicitationResult[Confirm]`."
             )
         if problem.startswith("`rate` failed"):
             # The board's decorator keeps an exception's class from the wire and from the log.
-            return problem.replace("failed", "raised an exception, whose text was", 1)
+            text = problem.removeprefix("`rate` failed: ")
+            return say("`rate` raised an exception, whose text was: {text}", text=text)
         return super().in_plain_words(error)
 
 
@@ -51,7 +53,7 @@ async def _visit(file: Path, part: str, era: str, **host: Any) -> AsyncIterator[
 
 async def check_a(answer: Callable[..., Any]) -> None:
     for name, guidance in [("Kennel", "Knock first."), ("Groomer", "Wash before you trim.")]:
-        with case(f"a server named {name}", wire := Wire()):
+        with case(say("a server named {name}", name=name), wire := Wire()):
             server = answer(name, guidance)
             require_returned(server, MCPServer, "the server")
             async with Client(wire.to(server), mode="legacy"):
@@ -74,12 +76,19 @@ async def check_b(answer: Callable[..., Any]) -> None:
         ({}, "'dog' is a required property"),
     ]
     for arguments, reason in unfit:
-        with case(f"`{arguments}`, which the schema forbids"):
+        with case(say("`{arguments}`, which the schema forbids", arguments=arguments)):
             result = answer(arguments, schema)
             require_returned(result, types.CallToolResult, "a `CallToolResult`")
             require(result.is_error, "Without `is_error=True`, the model takes it for a success.")
             said = text_of(result)
-            require(reason in said, f"The model should read {reason!r}, but it reads {said!r}.")
+            require(
+                reason in said,
+                say(
+                    "The model should read {reason!r}, but it reads {said!r}.",
+                    reason=reason,
+                    said=said,
+                ),
+            )
 
 
 async def check_1(file: Path) -> None:
@@ -113,29 +122,38 @@ async def _list_and_clear(file: Path, era: str) -> None:
         with desk.case("a limit that is too low"):
             for low in (-3, 0):
                 said = await desk.refusal("list_findings", path="dogs.py", limit=low)
-                require("The limit must be at least 1." in said, f"The model sees only {said!r}.")
+                require(
+                    "The limit must be at least 1." in said,
+                    say("The model sees only {said!r}.", said=said),
+                )
         with desk.case("an exception that was not meant for the model"):
             huge = {"path": "dogs.py", "limit": 10**30}
             said = text_of(await desk.client.call_tool("list_findings", huge))
-            require("SQLite" not in said, f"The model sees the database's own error: {said!r}.")
+            require(
+                "SQLite" not in said,
+                say("The model sees the database's own error: {said!r}.", said=said),
+            )
         with desk.case("listing the tools"):
             expect(list(await desk.parameters("clear_findings")), ["path"], "its parameters")
         people: list[tuple[str, str, Any, Any, str]] = [
-            ("declines", "billing.py", "decline", None, "Money in a float."),
-            ("cancels", "dogs.py", "cancel", None, SEEDED),
-            ("submits the form unticked", "dogs.py", "accept", {"sure": False}, SEEDED),
-            ("says yes", "dogs.py", "accept", {"sure": True}, ""),
+            (say("declines"), "billing.py", "decline", None, "Money in a float."),
+            (say("cancels"), "dogs.py", "cancel", None, SEEDED),
+            (say("submits the form unticked"), "dogs.py", "accept", {"sure": False}, SEEDED),
+            (say("says yes"), "dogs.py", "accept", {"sure": True}, ""),
         ]
         for choice, path, action, content, left in people:
             asked.clear()
             reply = types.ElicitResult(action=action, content=content)
-            with desk.case(f"the person {choice}"):
+            with desk.case(say("the person {choice}", choice=choice)):
                 said = await desk.call("clear_findings", path=path)
                 require(
                     asked,
-                    f"Your tool said {said!r}, and the person was never asked. `ctx.elicit` raises"
-                    " where there is no back-channel, so even if you catch that, nobody can say"
-                    " yes. Ask through a resolver.",
+                    say(
+                        "Your tool said {said!r}, and the person was never asked. `ctx.elicit`"
+                        " raises where there is no back-channel, so even if you catch that, nobody"
+                        " can say yes. Ask through a resolver.",
+                        said=said,
+                    ),
                 )
                 expect(said, "Kept." if left else "Deleted.")
                 expect(asked, [f"Delete the findings for {path}?"], "the questions")
@@ -162,10 +180,14 @@ async def _by_listeners(file: Path) -> None:
                 async with board.client.listen(resource_subscriptions=[dogs, cats]) as stream:
                     for path, uri in (("dogs.py", dogs), ("cats.py", cats)):
                         await board.call("rate", path=path, stars=3)
-                        with within(3, f"The stream heard nothing when {path} was rated."):
+                        with within(
+                            3, say("The stream heard nothing when {path} was rated.", path=path)
+                        ):
                             expect(await anext(stream), ResourceUpdated(uri), "the event")
             except MCPError as error:
-                raise Failed(f"The board refused `subscriptions/listen`: {error.message}") from None
+                raise Failed(
+                    say("The board refused `subscriptions/listen`: {error}", error=error.message)
+                ) from None
         with board.case("a rating that the schema forbids"):
             await board.refusal("rate", path="dogs.py", stars=0)
 
@@ -217,8 +239,8 @@ async def _review(file: Path, era: str) -> None:
         return types.CreateMessageResult(role="assistant", model="scripted", content=reply)
 
     reviews = [
-        ("one piece", "billing.py", ["purr()"], "Money in a float.\nLoud."),
-        ("three pieces and a long reply", "cats.py", [*replies][:3], "A cat.\nSleepy.\nLoud."),
+        (say("one piece"), "billing.py", ["purr()"], "Money in a float.\nLoud."),
+        (say("three pieces and a long reply"), "cats.py", [*replies][:3], "A cat.\nSleepy.\nLoud."),
     ]
     async with _visit(file, "desk", era, sampling_callback=model) as desk:
         with desk.case("listing the tools"):
