@@ -13,6 +13,7 @@ from mcp.client import advertise
 from mcp_lab.lessons import module
 from mcp_lab.practice.exercises.cases import Failed, case, expect, require, require_returned
 from mcp_lab.practice.exercises.comparing import compare, solution
+from mcp_lab.practice.exercises.sentences import say
 from mcp_lab.puppy.tasks import Snapshot
 from mcp_lab.wire import Wire
 
@@ -26,20 +27,37 @@ async def check_a(answer: Callable[..., Any]) -> None:
     treats, walks = "com.example/treats", "com.example/walks"
     second = {"revision": "2"}
     meetings: list[tuple[str, dict[str, Any] | None, dict[str, Any] | None, set[str]]] = [
-        ("an extension that only one side lists", {treats: {}, walks: {}}, {walks: {}}, {walks}),
-        ("two that both list", {treats: {}, walks: {}}, {walks: {}, treats: {}}, {treats, walks}),
-        ("a side with no `extensions`", {treats: {}}, None, set()),
-        ("the same `revision`", {treats: second}, {treats: second}, {treats}),
-        ("two different revisions", {treats: second}, {treats: {"revision": "3"}}, set()),
-        ("a `revision` on one side only", {treats: second}, {treats: {}}, set()),
-        ("other settings that differ", {walks: {"miles": 2}}, {walks: {"miles": 9}}, {walks}),
+        (
+            say("an extension that only one side lists"),
+            {treats: {}, walks: {}},
+            {walks: {}},
+            {walks},
+        ),
+        (
+            say("two that both list"),
+            {treats: {}, walks: {}},
+            {walks: {}, treats: {}},
+            {treats, walks},
+        ),
+        (say("a side with no `extensions`"), {treats: {}}, None, set()),
+        (say("the same `revision`"), {treats: second}, {treats: second}, {treats}),
+        (say("two different revisions"), {treats: second}, {treats: {"revision": "3"}}, set()),
+        (say("a `revision` on one side only"), {treats: second}, {treats: {}}, set()),
+        (say("other settings that differ"), {walks: {"miles": 2}}, {walks: {"miles": 9}}, {walks}),
     ]
     for description, one, other, shared in meetings:
         sides: list[dict[str, Any]] = [
             {"tools": {}} | ({"extensions": each} if each else {}) for each in (one, other)
         ]
         for ours, theirs in (sides, sides[::-1]):
-            with case(f"{description}: `{ours}` and `{theirs}`"):
+            with case(
+                say(
+                    "{description}: `{ours}` and `{theirs}`",
+                    description=description,
+                    ours=ours,
+                    theirs=theirs,
+                )
+            ):
                 got = answer(deepcopy(ours), deepcopy(theirs))
                 require_returned(got, set, "a set of names")
                 expect(got, shared)
@@ -47,13 +65,28 @@ async def check_a(answer: Callable[..., Any]) -> None:
 
 async def check_b(answer: Callable[..., Any]) -> None:
     endings: list[tuple[str, str, dict[str, Any], bool | None]] = [
-        ("a result with no `isError`", "completed", {}, True),
-        ("a result whose `isError` is false", "completed", {"result": {"isError": False}}, True),
-        ("a completed task with a tool error", "completed", {"result": {"isError": True}}, False),
-        ("a failed task", "failed", {}, False),
-        ("a cancelled task, which is terminal too", "cancelled", {}, False),
-        ("a task that is still working", "working", {}, None),
-        ("a task that waits for an answer, and so is not terminal", "input_required", {}, None),
+        (say("a result with no `isError`"), "completed", {}, True),
+        (
+            say("a result whose `isError` is false"),
+            "completed",
+            {"result": {"isError": False}},
+            True,
+        ),
+        (
+            say("a completed task with a tool error"),
+            "completed",
+            {"result": {"isError": True}},
+            False,
+        ),
+        (say("a failed task"), "failed", {}, False),
+        (say("a cancelled task, which is terminal too"), "cancelled", {}, False),
+        (say("a task that is still working"), "working", {}, None),
+        (
+            say("a task that waits for an answer, and so is not terminal"),
+            "input_required",
+            {},
+            None,
+        ),
     ]
     for description, status, fields, wanted in endings:
         with case(description):
@@ -65,7 +98,9 @@ async def check_c(answer: Callable[..., Any]) -> None:
     for status, wanted in zip(STATUSES, words, strict=True):
         task_id, wire = f"walk-{len(status)}", Wire()
         server = scenes.Scripted(scenes.snapshot(task_id, status)).server()
-        with case(f"a task that is `{status}` after the server has acknowledged", wire):
+        with case(
+            say("a task that is `{status}` after the server has acknowledged", status=status), wire
+        ):
             got = await answer(partial(_request, wire, server), task_id)
             expect(wire.methods, ["tasks/cancel", "tasks/get"], "the requests")
             expect(got, wanted)
@@ -74,7 +109,10 @@ async def check_c(answer: Callable[..., Any]) -> None:
 async def _request(wire: Wire, server: Any, method: str, **params: Any) -> Any:
     require(len(wire.methods) < 2, "It sent a third request. Cancel, and then poll just once.")
     response = await scenes.send(wire, server, method, **params)
-    require("result" in response, f"The server refused `{method}`. Give it `taskId=task_id`.")
+    require(
+        "result" in response,
+        say("The server refused `{method}`. Give it `taskId=task_id`.", method=method),
+    )
     return response["result"]
 
 
@@ -101,44 +139,49 @@ Poll = tuple[str, int | None]
 """What one `tasks/get` finds: a status, and the interval in milliseconds."""
 
 WAITS: list[tuple[str, list[Poll], float, list[float]]] = [
-    ("a task that has already completed", [("completed", 2000)], 30, []),
+    (say("a task that has already completed"), [("completed", 2000)], 30, []),
     (
-        "an interval of 20 milliseconds, which is 0.02 seconds, and 90 seconds of patience",
+        say("an interval of 20 milliseconds, which is 0.02 seconds, and 90 seconds of patience"),
         [("working", 20), ("completed", 20)],
         90,
         [0.02],
     ),
     (
-        "an interval of 1500 milliseconds fits into 2 seconds of patience",
+        say("an interval of 1500 milliseconds fits into 2 seconds of patience"),
         [("working", 1500), ("completed", 1500)],
         2,
         [1.5],
     ),
     (
-        "an interval of 6000 milliseconds does not fit into 5 seconds of patience",
+        say("an interval of 6000 milliseconds does not fit into 5 seconds of patience"),
         [("working", 6000)],
         5,
         [],
     ),
     (
-        "two intervals of 700 milliseconds fit into 2 seconds of patience, and no third",
+        say("two intervals of 700 milliseconds fit into 2 seconds of patience, and no third"),
         [("working", 700)],
         2,
         [0.7, 0.7],
     ),
-    ("a task that fails", [("working", 125), ("failed", 125)], 30, [0.125]),
-    ("a task that somebody else cancels", [("working", 3000), ("cancelled", 3000)], 30, [3]),
+    (say("a task that fails"), [("working", 125), ("failed", 125)], 30, [0.125]),
+    (say("a task that somebody else cancels"), [("working", 3000), ("cancelled", 3000)], 30, [3]),
     (
-        "an interval that changes, and then is left out",
+        say("an interval that changes, and then is left out"),
         [("working", 500), ("working", 7250), ("working", None), ("completed", None)],
         30,
         [0.5, 7.25, 1],
     ),
-    ("a task that ends at the very last poll", [("working", 4000), ("completed", 4000)], 4, [4]),
-    ("7 seconds of patience, and a task that never stops", [("working", 3000)], 7, [3, 3]),
-    ("a question that nobody answers", [("input_required", 2500)], 5, [2.5, 2.5]),
-    ("an interval that outgrows the patience", [("working", 1000), ("working", 9000)], 8, [1]),
-    ("no patience at all", [("working", 250)], 0, []),
+    (
+        say("a task that ends at the very last poll"),
+        [("working", 4000), ("completed", 4000)],
+        4,
+        [4],
+    ),
+    (say("7 seconds of patience, and a task that never stops"), [("working", 3000)], 7, [3, 3]),
+    (say("a question that nobody answers"), [("input_required", 2500)], 5, [2.5, 2.5]),
+    (say("an interval that outgrows the patience"), [("working", 1000), ("working", 9000)], 8, [1]),
+    (say("no patience at all"), [("working", 250)], 0, []),
 ]
 
 
@@ -171,7 +214,10 @@ async def _wait(
 
     def record(step: str) -> None:
         steps.append(step)
-        require(len(steps) < 12, f"It should have stopped by now. It began: {steps[:6]}")
+        require(
+            len(steps) < 12,
+            say("It should have stopped by now. It began: {steps}", steps=steps[:6]),
+        )
 
     async def sleep(pause: float) -> None:
         record(f"sleep({pause:g})")
@@ -217,7 +263,9 @@ async def check_3(answer: Callable[..., Any]) -> None:
     for size, tries in [(0, 1), (1, 150), (2, 30), (5, 30)]:
         for seed in range(tries):
             saved, now = _crash(Random(seed), size)
-            with case(f"`now` at {now.isoformat()}, and `saved` as `{saved}`"):
+            with case(
+                say("`now` at {now}, and `saved` as `{saved}`", now=now.isoformat(), saved=saved)
+            ):
                 got, expected = answer(deepcopy(saved), now), reference(deepcopy(saved), now)
                 require_returned(got, list, "the list of snapshots")
                 require(all(isinstance(task, dict) for task in got), "Return each as a dictionary.")
@@ -243,10 +291,18 @@ def _require_failed(task: dict[str, Any], wanted: dict[str, Any], now: datetime)
     try:
         updated = datetime.fromisoformat(stamp)
     except (TypeError, ValueError):
-        raise Failed(f"`lastUpdatedAt` should be ISO 8601 text, but it was {stamp!r}.") from None
-    require("T" in stamp, f"ISO 8601 has a `T` between the date and the time, unlike {stamp!r}.")
-    require(updated == now, f"`lastUpdatedAt` should be `now`, with its zone, but it was {stamp}.")
+        raise Failed(
+            say("`lastUpdatedAt` should be ISO 8601 text, but it was {stamp!r}.", stamp=stamp)
+        ) from None
+    require(
+        "T" in stamp,
+        say("ISO 8601 has a `T` between the date and the time, unlike {stamp!r}.", stamp=stamp),
+    )
+    require(
+        updated == now,
+        say("`lastUpdatedAt` should be `now`, with its zone, but it was {stamp}.", stamp=stamp),
+    )
     for key in sorted({*task, *wanted} - {"error", "lastUpdatedAt", "statusMessage"}):
-        require(key in task, f"The task has lost its `{key}`.")
-        require(key in wanted, f"The task has gained a `{key}`.")
-        expect(task[key], wanted[key], f"`{key}`")
+        require(key in task, say("The task has lost its `{key}`.", key=key))
+        require(key in wanted, say("The task has gained a `{key}`.", key=key))
+        expect(task[key], wanted[key], say("`{key}`", key=key))

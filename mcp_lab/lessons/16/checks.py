@@ -22,26 +22,35 @@ from mcp_lab.practice.exercises.cases import (
     text_of,
 )
 from mcp_lab.practice.exercises.comparing import compare, solution
+from mcp_lab.practice.exercises.sentences import say
 from mcp_lab.wire import Wire
 
 URI = "ui://kennel/dogs"
 HOSTS = {
-    "a plain host": [],
-    "a host that shows apps": [advertise(EXTENSION_ID, {"mimeTypes": [APP_MIME_TYPE]})],
+    say("a plain host"): [],
+    say("a host that shows apps"): [advertise(EXTENSION_ID, {"mimeTypes": [APP_MIME_TYPE]})],
 }
 
 
 def _expect_dogs(result: types.CallToolResult, dogs: list[str], gone: list[str]) -> None:
     text = text_of(result)
-    require(not result.is_error, f"The tool failed: {text}")
+    require(not result.is_error, say("The tool failed: {text}", text=text))
     if not dogs:
         expect(text, "No dogs.", "the text")
     for dog in dogs:
         require(
-            dog in text, f"The text is all that the model reads, and {text!r} leaves out {dog}."
+            dog in text,
+            say(
+                "The text is all that the model reads, and {text!r} leaves out {dog}.",
+                text=text,
+                dog=dog,
+            ),
         )
     for dog in gone:
-        require(dog not in text, f"{dog} has gone home, but the text is {text!r}.")
+        require(
+            dog not in text,
+            say("{dog} has gone home, but the text is {text!r}.", dog=dog, text=text),
+        )
     expect(result.structured_content, {"dogs": dogs}, "`structuredContent`")
 
 
@@ -54,18 +63,20 @@ async def check_1(answer: Callable[..., Any]) -> None:
             server = answer(kennel, html)
             require_returned(server, MCPServer, "the server")
         async with Client(wire.to(server), extensions=extensions) as client:
-            with case(f"the tools and the page, in {host}", wire):
+            with case(say("the tools and the page, in {host}", host=host), wire):
                 await _expect_tools(client, html)
-            with case(f"`list_dogs`, in {host}", wire):
+            with case(say("`list_dogs`, in {host}", host=host), wire):
                 _expect_dogs(await client.call_tool("list_dogs"), dogs, [])
             gone = []
             for dog in ["Alfie", "Mochi", "Pickle", "Waffles"]:
                 dogs.remove(dog)
                 gone.append(dog)
-                with case(f"`send_home` for {dog}, in {host}", wire):
+                with case(say("`send_home` for {dog}, in {host}", dog=dog, host=host), wire):
                     _expect_dogs(await client.call_tool("send_home", {"dog": dog}), dogs, gone)
                     expect(kennel, dogs, "`dogs`")
-                with case(f"`list_dogs` after {dog} has gone, in {host}", wire):
+                with case(
+                    say("`list_dogs` after {dog} has gone, in {host}", dog=dog, host=host), wire
+                ):
                     _expect_dogs(await client.call_tool("list_dogs"), dogs, gone)
 
 
@@ -74,11 +85,17 @@ async def _expect_tools(client: Client, html: str) -> None:
         each.name: (each.meta or {}).get("ui", {}) for each in (await client.list_tools()).tools
     }
     for name, readers in [("list_dogs", ["app", "model"]), ("send_home", ["app"])]:
-        require(name in notes, f"The server has no tool `{name}`. Is `apps` in its `extensions`?")
+        require(
+            name in notes,
+            say("The server has no tool `{name}`. Is `apps` in its `extensions`?", name=name),
+        )
         found = notes[name].get("visibility", ["model", "app"])
         # The SDK makes a list of whatever it is given, so "app" arrives as its letters.
-        require("p" not in found, f"The visibility of `{name}` should be a list, not a string.")
-        expect(sorted(found), readers, f"the visibility of `{name}`")
+        require(
+            "p" not in found,
+            say("The visibility of `{name}` should be a list, not a string.", name=name),
+        )
+        expect(sorted(found), readers, say("the visibility of `{name}`", name=name))
     expect(notes["list_dogs"].get("resourceUri"), URI, "the page of `list_dogs`")
     [page] = (await client.read_resource(URI)).contents
     expect(getattr(page, "text", None), html, "the page")
@@ -93,12 +110,20 @@ VISIBILITIES = {
 }
 PAGES = {"mimeTypes": [APP_MIME_TYPE]}
 DECLARATIONS: list[tuple[str, dict[str, Any], bool]] = [
-    ("a plain host", {}, False),
-    ("a host that shows apps", {EXTENSION_ID: PAGES}, True),
-    ("a host with only another extension", {"example.vet/charts": PAGES}, False),
-    ("a host that takes another type of page", {EXTENSION_ID: {"mimeTypes": ["text/html"]}}, False),
-    ("a host that takes two types", {EXTENSION_ID: {"mimeTypes": ["a/b", APP_MIME_TYPE]}}, True),
-    ("a host that names no type of page", {EXTENSION_ID: {}}, False),
+    (say("a plain host"), {}, False),
+    (say("a host that shows apps"), {EXTENSION_ID: PAGES}, True),
+    (say("a host with only another extension"), {"example.vet/charts": PAGES}, False),
+    (
+        say("a host that takes another type of page"),
+        {EXTENSION_ID: {"mimeTypes": ["text/html"]}},
+        False,
+    ),
+    (
+        say("a host that takes two types"),
+        {EXTENSION_ID: {"mimeTypes": ["a/b", APP_MIME_TYPE]}},
+        True,
+    ),
+    (say("a host that names no type of page"), {EXTENSION_ID: {}}, False),
 ]
 
 
@@ -108,7 +133,14 @@ async def check_a(answer: Callable[..., Any]) -> None:
         meta = None if visibility is None else {"ui": {"visibility": visibility}}
         tools.append(types.Tool(name=name, input_schema={"type": "object"}, _meta=meta))
     for host, extensions, shows_apps in DECLARATIONS:
-        with case(f"{host}, `{extensions}`, and tools with the visibilities `{VISIBILITIES}`"):
+        with case(
+            say(
+                "{host}, `{extensions}`, and tools with the visibilities `{visibilities}`",
+                host=host,
+                extensions=extensions,
+                visibilities=VISIBILITIES,
+            )
+        ):
             offered = answer(deepcopy(tools), deepcopy(extensions))
             require_returned(offered, list, "a list of tools")
             whole = all(isinstance(tool, types.Tool) for tool in offered)
@@ -159,7 +191,7 @@ class _Kennel:
         elif isinstance(result, types.CallToolResult):
             expect(text_of(result), f"{name} {dog}")
         else:
-            raise Failed(f"It returned {result!r}, and not the tool's result.")
+            raise Failed(say("It returned {result!r}, and not the tool's result.", result=result))
 
 
 async def check_2(answer: Callable[..., Any]) -> None:
@@ -176,17 +208,17 @@ async def check_2(answer: Callable[..., Any]) -> None:
             require(callable(gate), "End `remembering_gate` by returning `call_tool`.")
         steps = [
             # The case, the tool, what the person would say, whether to ask, whether it runs.
-            ("a yes", "feed", True, True, True),
-            ("the same tool again, for another dog", "feed", False, False, True),
-            ("a no, to another tool", "walk", False, True, False),
-            ("a second no", "walk", False, True, False),
-            ("a yes after a no", "walk", True, True, True),
-            ("the first tool, after a yes to another", "feed", False, False, True),
-            ("a tool with no `_meta`", "brush", True, True, True),
-            ("a tool with a page but no visibility", "weigh", True, True, True),
-            ("a tool for the model alone", "sell", True, False, False),
-            ("a tool whose visibility is empty", "shave", True, False, False),
-            ("a tool that does not exist", "fee", True, False, False),
+            (say("a yes"), "feed", True, True, True),
+            (say("the same tool again, for another dog"), "feed", False, False, True),
+            (say("a no, to another tool"), "walk", False, True, False),
+            (say("a second no"), "walk", False, True, False),
+            (say("a yes after a no"), "walk", True, True, True),
+            (say("the first tool, after a yes to another"), "feed", False, False, True),
+            (say("a tool with no `_meta`"), "brush", True, True, True),
+            (say("a tool with a page but no visibility"), "weigh", True, True, True),
+            (say("a tool for the model alone"), "sell", True, False, False),
+            (say("a tool whose visibility is empty"), "shave", True, False, False),
+            (say("a tool that does not exist"), "fee", True, False, False),
         ]
         for number, (description, name, kennel.says, asks, runs) in enumerate(steps):
             with case(description, wire):
@@ -239,8 +271,8 @@ async def _try_a_second_page(answer: Callable[..., Any]) -> None:
 
     paged = Server("Kennel", on_list_tools=list_tools, on_call_tool=call_tool)
     async with Client(wire.to(paged)) as client:
-        for name, page in [("feed", "first"), ("walk", "second")]:
-            with case(f"a tool on the {page} page of a list of two pages", wire):
+        for name, page in [("feed", say("first")), ("walk", say("second"))]:
+            with case(say("a tool on the {page} page of a list of two pages", page=page), wire):
                 await kennel.call(answer(client, kennel.ask), name, "Bo", asks=True, runs=True)
 
 

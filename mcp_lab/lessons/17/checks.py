@@ -20,24 +20,31 @@ from mcp_lab.practice.exercises.cases import (
     require_returned,
 )
 from mcp_lab.practice.exercises.comparing import compare, solution
+from mcp_lab.practice.exercises.sentences import say
 from mcp_lab.wire import Wire
 
 ROUTES = [
-    ("the first server's tool", "vet__weigh", ("vet", "weigh")),
-    ("another server's tool", "groomer__trim_claws", ("groomer", "trim_claws")),
-    ("a tool with `__` in its own name", "groomer__vet__weigh", ("groomer", "vet__weigh")),
-    ("a tool with `_` at each end of its own name", "vet___weigh_", ("vet", "_weigh_")),
-    ("a prefix that is nobody's label", "cat__weigh", None),
-    ("a prefix that only begins with a label", "vets__weigh", None),
-    ("a name with no prefix", "weigh", None),
-    ("a label with nothing after it", "vet", None),
-    ("a prefix with nothing after it", "vet__", None),
+    (say("the first server's tool"), "vet__weigh", ("vet", "weigh")),
+    (say("another server's tool"), "groomer__trim_claws", ("groomer", "trim_claws")),
+    (say("a tool with `__` in its own name"), "groomer__vet__weigh", ("groomer", "vet__weigh")),
+    (say("a tool with `_` at each end of its own name"), "vet___weigh_", ("vet", "_weigh_")),
+    (say("a prefix that is nobody's label"), "cat__weigh", None),
+    (say("a prefix that only begins with a label"), "vets__weigh", None),
+    (say("a name with no prefix"), "weigh", None),
+    (say("a label with nothing after it"), "vet", None),
+    (say("a prefix with nothing after it"), "vet__", None),
 ]
 
 
 async def check_a(answer: Callable[..., Any]) -> None:
     for description, name, route in ROUTES:
-        with case(f"{description}, `{name}`, with the labels `vet` and `groomer`"):
+        with case(
+            say(
+                "{description}, `{name}`, with the labels `vet` and `groomer`",
+                description=description,
+                name=name,
+            )
+        ):
             expect(answer(name, ["vet", "groomer"]), route)
     with case("`cat__weigh` and `vet__weigh`, with only the label `cat`"):
         expect(answer("cat__weigh", ["cat"]), ("cat", "weigh"))
@@ -60,25 +67,31 @@ class Listing:
 
 
 LISTINGS = [
-    Listing("a single page", [("sit beg", None)], {"sit": 1, "beg": 1}),
-    Listing("a server with no tools", [("", None)], {}),
-    Listing("two pages", [("sit", " P/2= "), ("beg", None)], {"sit": 1, "beg": 2}),
-    Listing("an empty cursor", [("sit", ""), ("beg", None)], {"sit": 1, "beg": 2}),
-    Listing("an empty page", [("sit", "a"), ("", "b"), ("beg", None)], {"sit": 1, "beg": 3}),
-    Listing("one cursor twice", [("", "more"), ("sit", "more"), ("", None)], {"sit": 2}),
-    Listing("a name that comes twice", [("sit beg", "a"), ("sit", None)], {"sit": 2, "beg": 1}),
-    Listing("a cursor that is refused", [("sit", "a"), STALE, ("beg", None)], {"beg": 3}),
+    Listing(say("a single page"), [("sit beg", None)], {"sit": 1, "beg": 1}),
+    Listing(say("a server with no tools"), [("", None)], {}),
+    Listing(say("two pages"), [("sit", " P/2= "), ("beg", None)], {"sit": 1, "beg": 2}),
+    Listing(say("an empty cursor"), [("sit", ""), ("beg", None)], {"sit": 1, "beg": 2}),
+    Listing(say("an empty page"), [("sit", "a"), ("", "b"), ("beg", None)], {"sit": 1, "beg": 3}),
+    Listing(say("one cursor twice"), [("", "more"), ("sit", "more"), ("", None)], {"sit": 2}),
     Listing(
-        "a list that changes twice, once at an empty cursor",
+        say("a name that comes twice"), [("sit beg", "a"), ("sit", None)], {"sit": 2, "beg": 1}
+    ),
+    Listing(say("a cursor that is refused"), [("sit", "a"), STALE, ("beg", None)], {"beg": 3}),
+    Listing(
+        say("a list that changes twice, once at an empty cursor"),
         [("sit", ""), STALE, ("beg", "b"), STALE, ("dig", "c"), ("nap", None)],
         {"dig": 5, "nap": 6},
     ),
-    Listing("error -32602 for a request with no cursor", [STALE], STALE),
-    Listing("error -32602 on starting again", [("sit", "a"), STALE, STALE], STALE),
-    Listing("error -32603 on the second page", [("sit", "a"), BROKEN], BROKEN),
-    Listing("two pages, and a limit of 2", [("sit", "a"), ("", None)], {"sit": 1}, limit=2),
-    Listing("a list with no end, and a limit of 3", [("sit", c) for c in "abc"], None, limit=3),
-    Listing("cursors that never work, and a limit of 4", [("sit", "a"), STALE] * 2, None, limit=4),
+    Listing(say("error -32602 for a request with no cursor"), [STALE], STALE),
+    Listing(say("error -32602 on starting again"), [("sit", "a"), STALE, STALE], STALE),
+    Listing(say("error -32603 on the second page"), [("sit", "a"), BROKEN], BROKEN),
+    Listing(say("two pages, and a limit of 2"), [("sit", "a"), ("", None)], {"sit": 1}, limit=2),
+    Listing(
+        say("a list with no end, and a limit of 3"), [("sit", c) for c in "abc"], None, limit=3
+    ),
+    Listing(
+        say("cursors that never work, and a limit of 4"), [("sit", "a"), STALE] * 2, None, limit=4
+    ),
 ]
 
 
@@ -93,7 +106,7 @@ async def check_1(answer: Callable[..., Any]) -> None:
                 except (MCPError, RuntimeError) as error:
                     raised = error
             if raised and len(cursors) < len(listing.script):
-                raise Failed(f"It gave up too soon, with {_said(raised)}")
+                raise Failed(say("It gave up too soon, with {error}", error=_said(raised)))
             pages = listing.script[:-1]
             wanted = [None, *(None if isinstance(each, int) else each[1] for each in pages)]
             expect(cursors, wanted, "the cursors that it sent")
@@ -123,7 +136,7 @@ def _scripted(listing: Listing, cursors: list[str | None]) -> Server[Any]:
 
 def _said(error: Exception) -> str:
     if isinstance(error, MCPError):
-        return f"the server's error {error.code}."
+        return say("the server's error {code}.", code=error.code)
     return f"{type(error).__name__}: {error}"
 
 
@@ -138,14 +151,18 @@ def _require_outcome(
         passed_on = isinstance(raised, MCPError) and raised.code == outcome
         require(passed_on, "It should let the server's error through.")
     elif raised:
-        raise Failed(f"It had the whole list, but raised {_said(raised)}")
+        raise Failed(say("It had the whole list, but raised {error}", error=_said(raised)))
     else:
         require_returned(got, dict, "a dictionary from each name to its `Tool`")
         whole = all(isinstance(tool, types.Tool) for tool in got.values())
         require(whole, "Each value should be a `Tool`.")
         expect(sorted(got, key=str), sorted(outcome), "the names")
         for name, number in outcome.items():
-            expect(got[name].description, f"From response {number}", f"the definition of `{name}`")
+            expect(
+                got[name].description,
+                f"From response {number}",
+                say("the definition of `{name}`", name=name),
+            )
 
 
 ROUTE = {"server": "vet", "revision": "2026-07-28", "capabilities": {"elicitation": {}}}
@@ -196,32 +213,50 @@ STATE = {"method": "resources/read", "params": {"uri": "bowl://a", "requestState
 ANSWERS = {"method": "resources/read", "params": {"uri": "bowl://a", "inputResponses": {}}}
 REUSES: list[tuple[str, dict[str, Any], dict[str, Any], float, bool]] = [
     # What differs from a private `tools/list`: in the saved request, and then in the new one.
-    ("the same request from the same caller, a second later", {}, {}, 1, True),
-    ("a result with a `ttlMs` of 4000, 9 seconds later", {}, {}, 9, False),
-    ("a result with a `ttlMs` of 4000, exactly 4 seconds later", {}, {}, 4, False),
-    ("a private result, and another caller's token", {}, {"token": "bo"}, 1, False),
-    ("a public result, and another caller's token", PUBLIC, {"token": "bo"}, 1, True),
-    ("a public result, and a request for another server", PUBLIC, {"server": "spa"}, 1, False),
-    ("a private result, and a request for another server", {}, {"server": "spa"}, 1, False),
-    ("a public result, and another revision", PUBLIC, {"revision": "2025-11-25"}, 1, False),
-    ("a public result, and other capabilities", PUBLIC, {"capabilities": {}}, 1, False),
+    (say("the same request from the same caller, a second later"), {}, {}, 1, True),
+    (say("a result with a `ttlMs` of 4000, 9 seconds later"), {}, {}, 9, False),
+    (say("a result with a `ttlMs` of 4000, exactly 4 seconds later"), {}, {}, 4, False),
+    (say("a private result, and another caller's token"), {}, {"token": "bo"}, 1, False),
+    (say("a public result, and another caller's token"), PUBLIC, {"token": "bo"}, 1, True),
+    (say("a public result, and a request for another server"), PUBLIC, {"server": "spa"}, 1, False),
+    (say("a private result, and a request for another server"), {}, {"server": "spa"}, 1, False),
+    (say("a public result, and another revision"), PUBLIC, {"revision": "2025-11-25"}, 1, False),
+    (say("a public result, and other capabilities"), PUBLIC, {"capabilities": {}}, 1, False),
     (
-        "the same capabilities by name, with other settings",
+        say("the same capabilities by name, with other settings"),
         {},
         {"capabilities": {"elicitation": {"url": {}}}},
         1,
         False,
     ),
-    ("no `cacheScope`, and another token", {"result": {"ttlMs": 4000}}, {"token": "bo"}, 1, False),
-    ("a request that differs only in `_meta`", {}, {"params": {"_meta": {"a": 1}}}, 1, True),
-    ("a saved first page, and an empty cursor", {}, {"params": {"cursor": ""}}, 1, False),
-    ("a `tools/call` with a `ttlMs`", {"method": "tools/call"}, {"method": "tools/call"}, 1, False),
-    ("a `prompts/get` with a `ttlMs`", PROMPT, PROMPT, 1, False),
-    ("a saved `tools/list`, and a new `prompts/list`", {}, {"method": "prompts/list"}, 1, False),
-    ("a new request with one more param, `breed`", {}, {"params": {"breed": "pug"}}, 1, False),
-    ("the same retry twice, with an empty `requestState`", STATE, STATE, 1, False),
-    ("the same retry twice, with empty `inputResponses`", ANSWERS, ANSWERS, 1, False),
-    ("a result with no `ttlMs`, at the moment that it arrives", {"result": {}}, {}, 0, False),
+    (
+        say("no `cacheScope`, and another token"),
+        {"result": {"ttlMs": 4000}},
+        {"token": "bo"},
+        1,
+        False,
+    ),
+    (say("a request that differs only in `_meta`"), {}, {"params": {"_meta": {"a": 1}}}, 1, True),
+    (say("a saved first page, and an empty cursor"), {}, {"params": {"cursor": ""}}, 1, False),
+    (
+        say("a `tools/call` with a `ttlMs`"),
+        {"method": "tools/call"},
+        {"method": "tools/call"},
+        1,
+        False,
+    ),
+    (say("a `prompts/get` with a `ttlMs`"), PROMPT, PROMPT, 1, False),
+    (
+        say("a saved `tools/list`, and a new `prompts/list`"),
+        {},
+        {"method": "prompts/list"},
+        1,
+        False,
+    ),
+    (say("a new request with one more param, `breed`"), {}, {"params": {"breed": "pug"}}, 1, False),
+    (say("the same retry twice, with an empty `requestState`"), STATE, STATE, 1, False),
+    (say("the same retry twice, with empty `inputResponses`"), ANSWERS, ANSWERS, 1, False),
+    (say("a result with no `ttlMs`, at the moment that it arrives"), {"result": {}}, {}, 0, False),
 ]
 
 
@@ -262,65 +297,122 @@ def _show(traits: dict[str, set[str]], history: list[str], name: str) -> str:
 def _ruling(traits: dict[str, set[str]], history: list[str], name: str) -> tuple[bool, str]:
     """Whether to ask, and the rule that decides it."""
     if name not in traits:
-        return True, f"`{name}` is not in `traits`, and such a tool is always asked about."
+        return True, say(
+            "`{name}` is not in `traits`, and such a tool is always asked about.", name=name
+        )
     returned: set[str] = set()
     for earlier in history:
         returned |= traits.get(earlier, {"private", "untrusted"})
     unknown = ""
     if set(history) - set(traits):
-        unknown = " A call that is not in `traits` counts as having returned both."
+        unknown = say(" A call that is not in `traits` counts as having returned both.")
     if not traits[name] & {"changes", "sends"}:
-        return False, f"`{name}` is in `traits`, and neither changes things nor sends them out."
+        return False, say(
+            "`{name}` is in `traits`, and neither changes things nor sends them out.", name=name
+        )
     if "untrusted" not in returned:
-        return False, "No earlier call returned untrusted text."
+        return False, say("No earlier call returned untrusted text.")
     if "changes" in traits[name]:
         return (
             True,
-            f"An earlier call returned untrusted text, and `{name}` changes things.{unknown}",
+            say(
+                "An earlier call returned untrusted text, and `{name}` changes things.{unknown}",
+                name=name,
+                unknown=unknown,
+            ),
         )
     if "private" not in returned:
-        return False, f"No earlier call returned private data, so `{name}` has none to send out."
-    both = "Earlier calls returned untrusted text and private data, together or apart"
-    return True, f"{both}, and `{name}` sends things out.{unknown}"
+        return False, say(
+            "No earlier call returned private data, so `{name}` has none to send out.", name=name
+        )
+    both = say("Earlier calls returned untrusted text and private data, together or apart")
+    return True, say(
+        "{both}, and `{name}` sends things out.{unknown}", both=both, name=name, unknown=unknown
+    )
 
 
 async def check_3(answer: Callable[..., Any]) -> None:
     for size in range(6):
         conversations = [_conversation(Random(size * 250 + seed), size) for seed in range(250)]
         for conversation in sorted(conversations, key=lambda each: len(_show(*each))):
-            with case(f"the input `{_show(*conversation)}`"):
+            with case(say("the input `{input}`", input=_show(*conversation))):
                 wanted, rule = _ruling(*conversation)
                 got = answer(*conversation)
                 require_honest(got)
-                require(got == wanted, f"Expected {wanted}, but it gave {got!r}. {rule}")
+                require(
+                    got == wanted,
+                    say(
+                        "Expected {wanted}, but it gave {got!r}. {rule}",
+                        wanted=wanted,
+                        got=got,
+                        rule=rule,
+                    ),
+                )
 
 
 SCOPES = [
     # The case, what the caller holds, what the call needs, and what is missing.
-    ("a caller with just the scope that is needed", "dogs:walk", "dogs:walk", ""),
-    ("a caller with more than the call needs", "cats:pet dogs:walk dogs:feed", "dogs:feed", ""),
-    ("a call that needs two scopes", "dogs:walk cats:pet dogs:feed", "dogs:feed dogs:walk", ""),
-    ("a caller with one of two scopes", "dogs:walk cats:pet", "dogs:walk dogs:sell", "dogs:sell"),
-    ("a caller with no scopes", "", "dogs:feed dogs:sell", "dogs:feed dogs:sell"),
-    ("a scope that only begins like the needed one", "dogs:feed:own", "dogs:feed", "dogs:feed"),
+    (say("a caller with just the scope that is needed"), "dogs:walk", "dogs:walk", ""),
+    (
+        say("a caller with more than the call needs"),
+        "cats:pet dogs:walk dogs:feed",
+        "dogs:feed",
+        "",
+    ),
+    (
+        say("a call that needs two scopes"),
+        "dogs:walk cats:pet dogs:feed",
+        "dogs:feed dogs:walk",
+        "",
+    ),
+    (
+        say("a caller with one of two scopes"),
+        "dogs:walk cats:pet",
+        "dogs:walk dogs:sell",
+        "dogs:sell",
+    ),
+    (say("a caller with no scopes"), "", "dogs:feed dogs:sell", "dogs:feed dogs:sell"),
+    (
+        say("a scope that only begins like the needed one"),
+        "dogs:feed:own",
+        "dogs:feed",
+        "dogs:feed",
+    ),
 ]
 
 
 async def check_b(answer: Callable[..., Any]) -> None:
     for description, *lists in SCOPES:
         held, needed, missing = (each.split() for each in lists)
-        with case(f"{description}: `held={held}, needed={needed}`"):
+        with case(
+            say(
+                "{description}: `held={held}, needed={needed}`",
+                description=description,
+                held=held,
+                needed=needed,
+            )
+        ):
             try:
                 scope = answer(list(held), list(needed))
             except ToolError as error:
                 require(missing, "It refused a caller who has every scope that is needed.")
                 for each in missing:
-                    require(each in str(error), f"The message should name `{each}`: {error}")
+                    require(
+                        each in str(error),
+                        say("The message should name `{scope}`: {error}", scope=each, error=error),
+                    )
                 for each in sorted({*held, *needed} - {*missing}):
                     require(
-                        each not in str(error), f"The message names `{each}`, which is not missing."
+                        each not in str(error),
+                        say("The message names `{scope}`, which is not missing.", scope=each),
                     )
             else:
-                require(not missing, f"The caller lacks {missing}, so it should raise `ToolError`.")
+                require(
+                    not missing,
+                    say(
+                        "The caller lacks {missing}, so it should raise `ToolError`.",
+                        missing=missing,
+                    ),
+                )
                 require_returned(scope, str, "the scopes in one string")
                 expect(sorted(scope.split(" ")), sorted(needed), "the scopes that it asks for")

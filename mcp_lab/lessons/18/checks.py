@@ -9,6 +9,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from mcp_lab.practice.exercises.cases import case, expect, require
+from mcp_lab.practice.exercises.sentences import say
 from mcp_lab.puppy.webhooks import signed_headers
 
 
@@ -20,22 +21,28 @@ async def check_a(answer: Callable[..., Any]) -> None:
         ({}, []),
     ]
     for modes, wanted in offers:
-        with case(f"event types delivered by `{modes}`"):
+        with case(say("event types delivered by `{modes}`", modes=modes)):
             expect(answer([{"name": name, "delivery": modes[name]} for name in modes]), wanted)
 
 
 async def check_b(answer: Callable[..., Any]) -> None:
     results: list[tuple[str, dict[str, Any], float]] = [
-        ("an interval in milliseconds", {"hasMore": False, "nextPollMs": 45_000}, 45),
-        ("a fraction of a second", {"hasMore": False, "nextPollMs": 1500}, 1.5),
-        ("a backlog", {"hasMore": True, "nextPollMs": 45_000}, 0),
-        ("an interval below the floor", {"hasMore": False, "nextPollMs": 20}, 1),
-        ("an interval of nothing", {"hasMore": False, "nextPollMs": 0}, 1),
-        ("no `hasMore`", {"nextPollMs": 7000}, 7),
+        (say("an interval in milliseconds"), {"hasMore": False, "nextPollMs": 45_000}, 45),
+        (say("a fraction of a second"), {"hasMore": False, "nextPollMs": 1500}, 1.5),
+        (say("a backlog"), {"hasMore": True, "nextPollMs": 45_000}, 0),
+        (say("an interval below the floor"), {"hasMore": False, "nextPollMs": 20}, 1),
+        (say("an interval of nothing"), {"hasMore": False, "nextPollMs": 0}, 1),
+        (say("no `hasMore`"), {"nextPollMs": 7000}, 7),
     ]
     for description, result, wanted in results:
         for events in ([], [{"eventId": "walk"}]):
-            with case(f"{description}: `{result | {'events': events}}`"):
+            with case(
+                say(
+                    "{description}: `{result}`",
+                    description=description,
+                    result=result | {"events": events},
+                )
+            ):
                 expect(answer(result | {"events": events}), wanted)
 
 
@@ -91,19 +98,19 @@ async def check_1(answer: Callable[..., Any]) -> None:
     whole += ["resync", "act bath", "act nap", "save m"]
     runs: list[tuple[str, str | None, list[_Batch], list[str]]] = [
         (
-            "a single batch",
+            say("a single batch"),
             "x",
             [_Batch([walk, bath], "q")],
             ["poll x", "act walk", "act bath", "save q"],
         ),
-        ("a first poll, with no events", None, [_Batch([], "q")], ["poll None", "save q"]),
+        (say("a first poll, with no events"), None, [_Batch([], "q")], ["poll None", "save q"]),
         (
-            "a truncated batch with no events",
+            say("a truncated batch with no events"),
             "x",
             [_Batch([], "q", truncated=True)],
             ["poll x", "resync", "save q"],
         ),
-        ("a backlog of three batches, one empty and one truncated", "x", backlog, whole),
+        (say("a backlog of three batches, one empty and one truncated"), "x", backlog, whole),
     ]
     for description, cursor, batches, wanted in runs:
         with case(description):
@@ -111,7 +118,7 @@ async def check_1(answer: Callable[..., Any]) -> None:
             await answer(cursor, host.poll, host.act, host.resync, host.save)
             expect(host.calls, wanted, "the calls")
     for call in ("act bath", "resync", "poll q", "save q"):
-        with case(f"an exception in `{call}`"):
+        with case(say("an exception in `{call}`", call=call)):
             host, escaped = _Host(backlog, fails_at=call), True
             with suppress(_Crash):
                 await answer("x", host.poll, host.act, host.resync, host.save)
@@ -126,16 +133,16 @@ def _secret(size: int, first: int = 190) -> str:
 
 async def check_c(answer: Callable[..., Any]) -> None:
     for size in (32, 23, 24, 64, 65, 0):
-        with case(f"a secret of {size} bytes"):
+        with case(say("a secret of {size} bytes", size=size)):
             expect(answer(_secret(size)), 24 <= size <= 64)
     good = _secret(33)
     for description, text in [
-        ("no prefix", good.removeprefix("whsec_")),
-        ("another prefix", good.replace("whsec_", "whkey_")),
-        ("a character that is not base64", f"{good[:20]}!{good[20:]}"),
-        ("base64 that is cut short", good[:-1]),
+        (say("no prefix"), good.removeprefix("whsec_")),
+        (say("another prefix"), good.replace("whsec_", "whkey_")),
+        (say("a character that is not base64"), f"{good[:20]}!{good[20:]}"),
+        (say("base64 that is cut short"), good[:-1]),
     ]:
-        with case(f"{description}: `{text}`"):
+        with case(say("{description}: `{text}`", description=description, text=text)):
             expect(answer(text), False)
     with case("a secret whose base64 begins with the letters of the prefix"):
         expect(answer("whsec_" + "chew" * 8), True)
@@ -154,17 +161,17 @@ async def check_2(answer: Callable[..., Any]) -> None:
         return {name: value for name, value in signed(old).items() if name != header}
 
     for description, headers, sent, wanted in [
-        ("a forged signature", signed(unknown), body, 401),
-        ("the subscription's first secret", signed(old), body, 204),
-        ("the subscription's second secret", signed(new), body, 204),
-        ("a second subscription, with its own secret", signed(other, "sub_fido"), body, 204),
-        ("another subscription's secret", signed(other), body, 401),
-        ("a changed body", signed(old), body.replace(b"walk", b"bath"), 401),
-        ("a replay after ten minutes", signed(old, age=10), body, 401),
-        ("no signature", without("webhook-signature"), body, 401),
-        ("a known subscription with no secrets left", signed(old, "sub_spot"), body, 401),
-        ("an unknown subscription", signed(old, "sub_lassie"), body, 503),
-        ("no subscription header", without("x-mcp-subscription-id"), body, 503),
+        (say("a forged signature"), signed(unknown), body, 401),
+        (say("the subscription's first secret"), signed(old), body, 204),
+        (say("the subscription's second secret"), signed(new), body, 204),
+        (say("a second subscription, with its own secret"), signed(other, "sub_fido"), body, 204),
+        (say("another subscription's secret"), signed(other), body, 401),
+        (say("a changed body"), signed(old), body.replace(b"walk", b"bath"), 401),
+        (say("a replay after ten minutes"), signed(old, age=10), body, 401),
+        (say("no signature"), without("webhook-signature"), body, 401),
+        (say("a known subscription with no secrets left"), signed(old, "sub_spot"), body, 401),
+        (say("an unknown subscription"), signed(old, "sub_lassie"), body, 503),
+        (say("no subscription header"), without("x-mcp-subscription-id"), body, 503),
     ]:
         with case(description):
             expect(answer(deepcopy(keys), headers, sent), wanted, "the status")
@@ -192,19 +199,23 @@ class _Network:
 async def check_3(answer: Callable[..., Any]) -> None:
     v4, v6 = "151.101.7.9", "2a04:4e42::9"
     calls: list[tuple[str, list[str], int, list[str], bool]] = [
-        ("a name that turns private after its first look-up", [v4], 200, [v4], True),
-        ("two public addresses", [v6, v4], 204, [v6], True),
-        ("a private address", ["172.16.3.3"], 200, [], False),
-        ("a private address after a public one", [v4, "192.168.1.9"], 200, [], False),
-        ("a private address before a public one", ["fd00::9", v4], 200, [], False),
-        ("loopback in IPv6 clothing", ["::ffff:127.0.0.9"], 200, [], False),
-        ("a name with no address", [], 200, [], False),
+        (say("a name that turns private after its first look-up"), [v4], 200, [v4], True),
+        (say("two public addresses"), [v6, v4], 204, [v6], True),
+        (say("a private address"), ["172.16.3.3"], 200, [], False),
+        (say("a private address after a public one"), [v4, "192.168.1.9"], 200, [], False),
+        (say("a private address before a public one"), ["fd00::9", v4], 200, [], False),
+        (say("loopback in IPv6 clothing"), ["::ffff:127.0.0.9"], 200, [], False),
+        (say("a name with no address"), [], 200, [], False),
     ]
     for status in (199, 299, 300, 307, 404, 503):
-        calls.append((f"a status of {status}", [v4, v6], status, [v4], status == 299))
+        calls.append(
+            (say("a status of {status}", status=status), [v4, v6], status, [v4], status == 299)
+        )
     for number, (description, addresses, status, posted, delivered) in enumerate(calls):
         host = f"hooks{number}.example"
-        with case(f"{description}: `{addresses}`"):
+        with case(
+            say("{description}: `{addresses}`", description=description, addresses=addresses)
+        ):
             network = _Network(addresses, status)
             got = await answer(host, network.look_up, network.post_to)
             expect(network.looked_up, [host], "the look-ups")
@@ -222,15 +233,15 @@ async def check_d(answer: Callable[..., Any]) -> None:
         expect(answer({"branch": "main"}), None)
     short = commit[:-1]
     for description, bad in [
-        ("an option for Git", "--output=".ljust(40, "a")),
-        ("one character too few", short),
-        ("one character too many", commit + "a"),
-        ("a final newline", commit + "\n"),
-        ("a letter after f", short + "g"),
-        ("capitals", commit.upper()),
-        ("a digit from another script", short + "\N{ARABIC-INDIC DIGIT THREE}"),
-        ("a number", int("7" * 40)),
-        ("a list", list(commit)),
+        (say("an option for Git"), "--output=".ljust(40, "a")),
+        (say("one character too few"), short),
+        (say("one character too many"), commit + "a"),
+        (say("a final newline"), commit + "\n"),
+        (say("a letter after f"), short + "g"),
+        (say("capitals"), commit.upper()),
+        (say("a digit from another script"), short + "\N{ARABIC-INDIC DIGIT THREE}"),
+        (say("a number"), int("7" * 40)),
+        (say("a list"), list(commit)),
     ]:
-        with case(f"{description}: `{bad!r}`"):
+        with case(say("{description}: `{bad!r}`", description=description, bad=bad)):
             expect(answer({"commit": bad}), None)

@@ -13,6 +13,7 @@ from mcp.server import MCPServer
 
 from mcp_lab.practice.exercises.cases import Failed, case, expect, require, require_returned
 from mcp_lab.practice.exercises.comparing import compare, solution
+from mcp_lab.practice.exercises.sentences import say
 from mcp_lab.wire import Wire
 
 ROLLBACK = "references/rollback.md"
@@ -20,7 +21,9 @@ ROLLBACK = "references/rollback.md"
 
 async def check_a(answer: Callable[..., Any]) -> None:
     for steps, rollback in [("Tag the commit.", "Yank the wheel."), ("Bark twice.", "Dig it up.")]:
-        with case(f"the steps `{steps}` and the rollback `{rollback}`"):
+        with case(
+            say("the steps `{steps}` and the rollback `{rollback}`", steps=steps, rollback=rollback)
+        ):
             skill = answer(steps, rollback)
             require_returned(skill, SkillDefinition, "a `SkillDefinition`")
             expect(skill.name, "release", "the skill's name")
@@ -29,11 +32,19 @@ async def check_a(answer: Callable[..., Any]) -> None:
             instructions = main.partition("\n---\n")[2]
             require(steps in instructions, "The instructions should include `steps`.")
             require(rollback not in main, "`rollback` is in `SKILL.md`, which every load reads.")
-            require(f"release/{ROLLBACK}" in files, f"The skill has no file `{ROLLBACK}`.")
-            expect(files[f"release/{ROLLBACK}"], rollback, f"the text of `{ROLLBACK}`")
+            require(
+                f"release/{ROLLBACK}" in files,
+                say("The skill has no file `{path}`.", path=ROLLBACK),
+            )
+            expect(
+                files[f"release/{ROLLBACK}"], rollback, say("the text of `{path}`", path=ROLLBACK)
+            )
             require(
                 ROLLBACK in instructions,
-                f"The instructions never mention `{ROLLBACK}`, so the model would not ask for it.",
+                say(
+                    "The instructions never mention `{path}`, so the model would not ask for it.",
+                    path=ROLLBACK,
+                ),
             )
 
 
@@ -45,12 +56,12 @@ def _grooming(files: dict[str, str | bytes]) -> SkillCatalog:
 
 BOTH: dict[str, str | bytes] = {"ears.md": "Gently.", "empty.md": "", "dog.png": b"\x89PNG"}
 READS = [
-    ("a supporting file", "ears.md", "Gently.", 1),
-    ("an empty file", "empty.md", "", 1),
-    ("a file that has changed on the server", "claws.md", None, 1),
-    ("a file that the entry does not list", "new.md", None, 0),
-    ("a path that leaves the skill", "../feed/SKILL.md", None, 0),
-    ("a picture", "dog.png", None, 1),
+    (say("a supporting file"), "ears.md", "Gently.", 1),
+    (say("an empty file"), "empty.md", "", 1),
+    (say("a file that has changed on the server"), "claws.md", None, 1),
+    (say("a file that the entry does not list"), "new.md", None, 0),
+    (say("a path that leaves the skill"), "../feed/SKILL.md", None, 0),
+    (say("a picture"), "dog.png", None, 1),
 ]
 
 
@@ -59,7 +70,9 @@ async def check_b(answer: Callable[..., Any]) -> None:
     served = _grooming(BOTH | {"claws.md": "Pull.", "new.md": "Hello."})
     server = MCPServer("Groomer", log_level=None, extensions=[Skills(served)])
     for description, path, text, reads in READS:
-        with case(f"{description}, `{path}`", wire := Wire()):
+        with case(
+            say("{description}, `{path}`", description=description, path=path), wire := Wire()
+        ):
             async with Client(wire.to(server), extensions=[SkillsClientExtension()]) as client:
                 got = await answer(client.extension(SkillsClientExtension), entry, path)
             expect(got, text)
@@ -98,19 +111,21 @@ def _require_raises(kind: type[Exception], answer: Callable[..., Any], *argument
         got = answer(*arguments)
     except kind:
         return
-    raise Failed(f"It should raise `{kind.__name__}`, but it returned {got!r}.")
+    raise Failed(
+        say("It should raise `{kind}`, but it returned {got!r}.", kind=kind.__name__, got=got)
+    )
 
 
 APPROVED = {"SKILL.md": "1", "ears.md": "2"}
 CHANGES = [
-    ("no change", APPROVED, {}),
-    ("the same files in another order", {"ears.md": "2", "SKILL.md": "1"}, {}),
-    ("a new digest, with the same size", APPROVED | {"ears.md": "3"}, {"ears.md": "changed"}),
-    ("a new digest for `SKILL.md`", APPROVED | {"SKILL.md": "3"}, {"SKILL.md": "changed"}),
-    ("a new file", APPROVED | {"run.sh": "3"}, {"run.sh": "added"}),
-    ("a file that has gone", {"SKILL.md": "1"}, {"ears.md": "removed"}),
+    (say("no change"), APPROVED, {}),
+    (say("the same files in another order"), {"ears.md": "2", "SKILL.md": "1"}, {}),
+    (say("a new digest, with the same size"), APPROVED | {"ears.md": "3"}, {"ears.md": "changed"}),
+    (say("a new digest for `SKILL.md`"), APPROVED | {"SKILL.md": "3"}, {"SKILL.md": "changed"}),
+    (say("a new file"), APPROVED | {"run.sh": "3"}, {"run.sh": "added"}),
+    (say("a file that has gone"), {"SKILL.md": "1"}, {"ears.md": "removed"}),
     (
-        "a file that has moved",
+        say("a file that has moved"),
         {"SKILL.md": "1", "old/ears.md": "2"},
         {"ears.md": "removed", "old/ears.md": "added"},
     ),
@@ -123,9 +138,9 @@ async def check_1(answer: Callable[..., Any]) -> None:
             wanted = {f"skill://groom/{path}": change for path, change in changes.items()}
             expect(answer(_entry("groom", APPROVED), _entry("groom", digests)), wanted)
     for description, old, new in [
-        ("a skill that has become dynamic", APPROVED, None),
-        ("a skill that was dynamic", None, APPROVED),
-        ("two dynamic entries", None, None),
+        (say("a skill that has become dynamic"), APPROVED, None),
+        (say("a skill that was dynamic"), None, APPROVED),
+        (say("two dynamic entries"), None, None),
     ]:
         with case(description):
             _require_raises(ValueError, answer, _entry("groom", old), _entry("groom", new))
@@ -145,7 +160,7 @@ def _show_versions(*versions: Any) -> str:
     shown = []
     for skill in versions:
         shown.append(", ".join(f"{file.uri} ({file.digest[:9]}…)" for file in skill.resources))
-    return " and then ".join(shown)
+    return say("{approved} and then {current}", approved=shown[0], current=shown[1])
 
 
 FOLDERS = {
@@ -153,18 +168,18 @@ FOLDERS = {
     "sitter": ["feed", "daily/walk", "walk-far"],
 }
 NAMES = [
-    ("a name that only the first server has", "weigh", ("vet", "weigh")),
-    ("a name that begins another name", "walk", ("sitter", "daily/walk")),
-    ("a name that two servers have", "feed", None),
-    ("that name with one label", "vet:feed", ("vet", "dogs/feed")),
-    ("that name with the other label", "sitter:feed", ("sitter", "feed")),
-    ("a name that one server has twice", "bathe", None),
-    ("a label that does not settle it", "vet:bathe", None),
-    ("a name that only another server has", "sitter:weigh", None),
-    ("a label that is nobody's", "vets:weigh", None),
-    ("a part of a label", "et:weigh", None),
-    ("a name that nobody has", "fetch", None),
-    ("a name in other letters", "Weigh", None),
+    (say("a name that only the first server has"), "weigh", ("vet", "weigh")),
+    (say("a name that begins another name"), "walk", ("sitter", "daily/walk")),
+    (say("a name that two servers have"), "feed", None),
+    (say("that name with one label"), "vet:feed", ("vet", "dogs/feed")),
+    (say("that name with the other label"), "sitter:feed", ("sitter", "feed")),
+    (say("a name that one server has twice"), "bathe", None),
+    (say("a label that does not settle it"), "vet:bathe", None),
+    (say("a name that only another server has"), "sitter:weigh", None),
+    (say("a label that is nobody's"), "vets:weigh", None),
+    (say("a part of a label"), "et:weigh", None),
+    (say("a name that nobody has"), "fetch", None),
+    (say("a name in other letters"), "Weigh", None),
 ]
 
 
@@ -173,7 +188,14 @@ async def check_2(answer: Callable[..., Any]) -> None:
         listings = {}
         for label, folders in FOLDERS.items():
             listings[label] = [_entry(folder, APPROVED) for folder in folders]
-        with case(f"{description}, `{typed}`, among the skills in `{FOLDERS}`"):
+        with case(
+            say(
+                "{description}, `{typed}`, among the skills in `{folders}`",
+                description=description,
+                typed=typed,
+                folders=FOLDERS,
+            )
+        ):
             if match is None:
                 _require_raises(LookupError, answer, listings, typed)
             else:
