@@ -18,6 +18,7 @@ from mcp_lab.practice.exercises.cases import (
     require_returned,
     text_of,
 )
+from mcp_lab.practice.exercises.sentences import say
 from mcp_lab.wire import Wire
 
 
@@ -40,24 +41,35 @@ def _declaring(**capabilities: Any) -> dict[str, Any]:
 async def check_a(answer: Callable[..., Any]) -> None:
     both = _declaring(roots={}, sampling={"tools": {}})
     cases: list[tuple[str, dict[str, Any], str, bool]] = [
-        ("it is declared, with settings", both, "sampling", True),
-        ("it is declared as `{}`, which counts", both, "roots", True),
-        ("only others are declared", both, "elicitation", False),
-        ("it is declared alone", _declaring(elicitation={"url": {}}), "elicitation", True),
-        ("nothing is declared, though an argument has that word", _declaring(), "roots", False),
-        ("`_meta` has no capabilities", {"_meta": {"progressToken": 4}}, "roots", False),
-        ("the request has no `_meta`", {"name": "groom"}, "sampling", False),
+        (say("it is declared, with settings"), both, "sampling", True),
+        (say("it is declared as `{}`, which counts"), both, "roots", True),
+        (say("only others are declared"), both, "elicitation", False),
+        (say("it is declared alone"), _declaring(elicitation={"url": {}}), "elicitation", True),
+        (
+            say("nothing is declared, though an argument has that word"),
+            _declaring(),
+            "roots",
+            False,
+        ),
+        (say("`_meta` has no capabilities"), {"_meta": {"progressToken": 4}}, "roots", False),
+        (say("the request has no `_meta`"), {"name": "groom"}, "sampling", False),
     ]
     for description, params, capability, declared in cases:
-        with case(f"asking about `{capability}` when {description}"):
+        with case(
+            say(
+                "asking about `{capability}` when {description}",
+                capability=capability,
+                description=description,
+            )
+        ):
             expect(answer(copy.deepcopy(params), capability), declared)
 
 
 async def check_b(answer: Callable[..., Any]) -> None:
     cases: list[tuple[str, list[str], dict[str, str]]] = [
-        ("one question", ["shampoo"], {"requestState": "v1.c3Vkcw"}),
-        ("two questions", ["brush", "ribbon"], {"requestState": "v1.Ym93"}),
-        ("a result with no `requestState`", ["claws"], {}),
+        (say("one question"), ["shampoo"], {"requestState": "v1.c3Vkcw"}),
+        (say("two questions"), ["brush", "ribbon"], {"requestState": "v1.Ym93"}),
+        (say("a result with no `requestState`"), ["claws"], {}),
     ]
     for description, keys, state in cases:
         params = _declaring(elicitation={}) | {"arguments": {"part": keys[0]}}
@@ -68,32 +80,37 @@ async def check_b(answer: Callable[..., Any]) -> None:
             retry = answer(copy.deepcopy(params), result)
             require_returned(retry, dict, "the retry's `params`")
             for key, value in params.items():
-                require(key in retry, f"A retry repeats the whole call, but yours has no `{key}`.")
-                expect(retry[key], value, f"the retry's `{key}`")
+                require(
+                    key in retry,
+                    say("A retry repeats the whole call, but yours has no `{key}`.", key=key),
+                )
+                expect(retry[key], value, say("the retry's `{key}`", key=key))
             answers = {key: {"action": "decline"} for key in keys}
             expect(retry.get("inputResponses"), answers, "`inputResponses`")
             if state:
                 expect(retry.get("requestState"), state["requestState"], "`requestState`")
             extra = sorted(retry.keys() - {*params, *state, "inputResponses"})
-            require(not extra, f"The retry should not have {extra}, even as `None`.")
+            require(
+                not extra, say("The retry should not have {extra}, even as `None`.", extra=extra)
+            )
 
 
 async def check_1(answer: Callable[..., Any]) -> None:
     people = [
-        ("chooses blunt", Robot(form={"tone": "blunt"}), "Ada", "Oi, Ada!"),
-        ("chooses gentle", Robot(form={"tone": "gentle"}), "Lin", "Hello, Lin."),
-        ("declines", Robot(form="decline"), "Ada", "*wags*"),
-        ("cancels", Robot(form="cancel"), "Omar", "*wags*"),
+        (say("chooses blunt"), Robot(form={"tone": "blunt"}), "Ada", "Oi, Ada!"),
+        (say("chooses gentle"), Robot(form={"tone": "gentle"}), "Lin", "Hello, Lin."),
+        (say("declines"), Robot(form="decline"), "Ada", "*wags*"),
+        (say("cancels"), Robot(form="cancel"), "Omar", "*wags*"),
     ]
     server = _built(answer)
-    for era, mode in [("stateless", "auto"), ("handshake", "legacy")]:
+    for era, mode in [(say("stateless"), "auto"), (say("handshake"), "legacy")]:
         for choice, robot, name, greeting in people:
             wire, host = Wire(), Host(user=robot)
-            with case(f"the person {choice} in the {era} era", wire):
+            with case(say("the person {choice} in the {era} era", choice=choice, era=era), wire):
                 transport = wire.to(server)
                 async with Client(transport, mode=mode, elicitation_callback=host.elicit) as client:
                     result = await client.call_tool("greet", {"name": name})
-                require(not result.is_error, f"The tool failed: {text_of(result)}")
+                require(not result.is_error, say("The tool failed: {error}", error=text_of(result)))
                 expect(text_of(result), greeting, "the greeting")
                 asked = [question.message for question, _ in host.history]
                 expect(asked, [f"How shall I greet {name}?"], "the questions")
@@ -117,7 +134,11 @@ class _Quiz:
 
     async def ask(self, params: object) -> types.ElicitResult:
         if not isinstance(params, types.ElicitRequestFormParams):
-            raise Failed(f"`ask` takes a question's `params`, not a `{type(params).__name__}`.")
+            raise Failed(
+                say(
+                    "`ask` takes a question's `params`, not a `{kind}`.", kind=type(params).__name__
+                )
+            )
         require(params.message not in self._answered, "It put the same question to `ask` twice.")
         self._answered.add(params.message)
         return types.ElicitResult(action="accept", content={"echo": params.message})
@@ -142,29 +163,36 @@ class _Quiz:
         return types.InputRequiredResult(input_requests=requests or None, request_state=self._state)
 
     def _fault(self, ctx: Context[Any, Any]) -> str:
-        request = f"Request {self._served + 1}"
+        request = say("Request {number}", number=self._served + 1)
         if self._served > len(self._rounds):
-            return f"{request} came after the result was complete."
+            return say("{request} came after the result was complete.", request=request)
         if ctx.request_state != self._state:
             if self._state is None:
-                return f"{request} carried an old requestState, though the last round had none."
-            return f"{request} did not carry the latest requestState."
+                return say(
+                    "{request} carried an old requestState, though the last round had none.",
+                    request=request,
+                )
+            return say("{request} did not carry the latest requestState.", request=request)
         for key, message in self._questions.items():
             if getattr((ctx.input_responses or {}).get(key), "content", None) != {"echo": message}:
-                return f"{request} did not answer the latest {key!r} under that key."
+                return say(
+                    "{request} did not answer the latest {key!r} under that key.",
+                    request=request,
+                    key=key,
+                )
         return ""
 
 
 async def check_2(answer: Callable[..., Any]) -> None:
     quizzes: list[tuple[str, list[list[str]], bool]] = [
-        ("a tool that asks nothing", [], False),
-        ("one question", [["breed"]], False),
-        ("two questions in one round", [["breed", "age"]], False),
-        ("three rounds of questions", [["breed"], ["age"], ["diet"]], False),
-        ("a round with state but no question", [[], ["breed"]], False),
-        ("a round with a question but no state", [["breed"], ["trick"]], False),
-        ("a tool that ends with `isError`, which is a complete result too", [["age"]], True),
-        ("eight rounds that all use one key", [["name"]] * 8, False),
+        (say("a tool that asks nothing"), [], False),
+        (say("one question"), [["breed"]], False),
+        (say("two questions in one round"), [["breed", "age"]], False),
+        (say("three rounds of questions"), [["breed"], ["age"], ["diet"]], False),
+        (say("a round with state but no question"), [[], ["breed"]], False),
+        (say("a round with a question but no state"), [["breed"], ["trick"]], False),
+        (say("a tool that ends with `isError`, which is a complete result too"), [["age"]], True),
+        (say("eight rounds that all use one key"), [["name"]] * 8, False),
     ]
     for number, (description, rounds, fails) in enumerate(quizzes):
         name, arguments = f"quiz_{number}", {"level": number}
@@ -186,8 +214,14 @@ async def _ask(client: Client, dog: str) -> types.InputRequiredResult:
     first = await client.session.call_tool("give_treat", {"dog": dog}, allow_input_required=True)
     if not isinstance(first, types.InputRequiredResult):
         said = text_of(first)
-        raise Failed(f"A new call for {dog} should begin by asking, but it said: {said}")
-    require(dog in str(first.input_requests), f"The question no longer names {dog}.")
+        raise Failed(
+            say(
+                "A new call for {dog} should begin by asking, but it said: {said}",
+                dog=dog,
+                said=said,
+            )
+        )
+    require(dog in str(first.input_requests), say("The question no longer names {dog}.", dog=dog))
     return first
 
 
@@ -208,10 +242,10 @@ async def _reply(
             allow_input_required=True,
         )
     except MCPError as error:  # a fair answer to a replay
-        return f"an error: {error.message}"
+        return say("an error: {error}", error=error.message)
     if isinstance(result, types.InputRequiredResult):
-        return "another question"
-    return f"an error: {text_of(result)}" if result.is_error else "a success"
+        return say("another question")
+    return say("an error: {error}", error=text_of(result)) if result.is_error else say("a success")
 
 
 async def check_3(answer: Callable[..., Any]) -> None:
@@ -224,7 +258,7 @@ async def check_3(answer: Callable[..., Any]) -> None:
             expect(treats, [], "the treats")
         with case("a yes", wire):
             first = await _ask(client, "Rex")
-            expect(await _reply(client, "Rex", first), "a success")
+            expect(await _reply(client, "Rex", first), say("a success"))
             expect(treats, ["Rex"], "the treats")
         with case("that yes, replayed twice", wire):
             for _ in range(2):
@@ -239,7 +273,7 @@ async def check_3(answer: Callable[..., Any]) -> None:
             expect(treats, ["Rex"], "the treats")
         with case("a retry that brings its state and no answer", wire):
             unanswered = (await _ask(client, "Rex")).model_copy(update={"input_requests": None})
-            expect(await _reply(client, "Rex", unanswered), "another question")
+            expect(await _reply(client, "Rex", unanswered), say("another question"))
         with case("two new calls for the same dog, each with its own yes", wire):
             for each in reversed(waiting):
                 await _reply(client, "Rex", each)

@@ -21,6 +21,7 @@ from mcp_lab.practice.exercises.cases import (
     text_of,
 )
 from mcp_lab.practice.exercises.crashes import Crashes
+from mcp_lab.practice.exercises.sentences import joined, say
 from mcp_lab.wire import Wire
 
 
@@ -53,7 +54,14 @@ async def check_a(answer: Callable[..., Any]) -> None:
         ([rota, vet], [vet, rota]),
         ([vet, menu], [vet, menu]),
     ]:
-        with case(f"`uris` is {uris}, and they change in the order {changes}", wire := Wire()):
+        with case(
+            say(
+                "`uris` is {uris}, and they change in the order {changes}",
+                uris=uris,
+                changes=changes,
+            ),
+            wire := Wire(),
+        ):
             async with Client(wire.to(_changing(changes))) as client:
                 got = await answer(client, list(uris))
             streams = wire.where("subscriptions/listen", kind="request")
@@ -81,7 +89,7 @@ async def check_b(answer: Callable[..., Any]) -> None:
     for era, mode in ERAS.items():
         crashes = Crashes()
         server = _adding_a_prompt(answer, crashes)
-        with case(f"a caller in {era}", wire := Wire()):
+        with case(say("a caller in {era}", era=era), wire := Wire()):
             async with Client(wire.to(server), mode=mode) as client, AsyncExitStack() as stack:
                 if mode == "auto":
                     stream = client.listen(
@@ -96,7 +104,10 @@ async def check_b(answer: Callable[..., Any]) -> None:
             sent = wire.where(kind="notification", sender="server").methods
             heard = [method for method in sent if not method.endswith("/acknowledged")]
             way = "`ctx.notify_…`" if mode == "auto" else "`ctx.session.send_…`"
-            require(heard, f"It heard nothing. Only an awaited {way} reaches {era}.")
+            require(
+                heard,
+                say("It heard nothing. Only an awaited {way} reaches {era}.", way=way, era=era),
+            )
             expect(heard, ["notifications/prompts/list_changed"], "the events")
 
 
@@ -105,14 +116,14 @@ async def check_1(answer: Callable[..., Any]) -> None:
     listed = [("notifications/resources/list_changed", None)]
     updated = "notifications/resources/updated"
     visits: list[tuple[str, str, str, object]] = [
-        ("a new dog", "rex", "Hungry", listed),
-        ("a second new dog, with the first one's note", "bo", "Hungry", listed),
-        ("a new note for a known dog", "rex", "Fed", [(updated, rex)]),
-        ("the same note again", "rex", "Fed", []),
-        ("that note for the other dog, to whom it is new", "bo", "Fed", [(updated, bo)]),
-        ("a dog's earlier note comes back", "rex", "Hungry", [(updated, rex)]),
-        ("a note is cleared", "bo", "", [(updated, bo)]),
-        ("the same empty note again", "bo", "", []),
+        (say("a new dog"), "rex", "Hungry", listed),
+        (say("a second new dog, with the first one's note"), "bo", "Hungry", listed),
+        (say("a new note for a known dog"), "rex", "Fed", [(updated, rex)]),
+        (say("the same note again"), "rex", "Fed", []),
+        (say("that note for the other dog, to whom it is new"), "bo", "Fed", [(updated, bo)]),
+        (say("a dog's earlier note comes back"), "rex", "Hungry", [(updated, rex)]),
+        (say("a note is cleared"), "bo", "", [(updated, bo)]),
+        (say("the same empty note again"), "bo", "", []),
     ]
     with case("building the server"):
         server = answer()
@@ -130,9 +141,16 @@ async def check_1(answer: Callable[..., Any]) -> None:
                 ),
             ):
                 result = await client.call_tool("check_in", {"dog": dog, "note": note})
-                require(not result.is_error, f"The tool failed: {text_of(result)}")
+                require(not result.is_error, say("The tool failed: {error}", error=text_of(result)))
                 offered = {r.uri: r.name for r in (await client.list_resources()).resources}
-                require(uri in offered, f"The server has no resource {uri}. It has {offered}.")
+                require(
+                    uri in offered,
+                    say(
+                        "The server has no resource {uri}. It has {offered}.",
+                        uri=uri,
+                        offered=offered,
+                    ),
+                )
                 expect(offered[uri], dog, "the resource's name")
                 [page] = (await client.read_resource(uri)).contents
             expect(getattr(page, "text", None), note, "the dog's resource")
@@ -164,17 +182,22 @@ class _Restless:
         """Fail unless the client followed this resource, and showed each version in turn."""
         for request in wire.where("resources/read", kind="request"):
             read = request.params["uri"]
-            require(read == self.uri, f"It read {read}, but its `uri` was {self.uri}.")
+            require(
+                read == self.uri,
+                say("It read {read}, but its `uri` was {uri}.", read=read, uri=self.uri),
+            )
         streams = wire.where("subscriptions/listen", kind="request")
         require(streams, "It never opened a stream.")
         for request in streams:
             named = request.params["notifications"].get("resourceSubscriptions")
             expect(named, [self.uri], "the resources that it listens to")
         require_honest(self.shown)
-        advice = " A plain read can come from the client's cache." if self._ttl_ms else ""
+        advice = say(" A plain read can come from the client's cache.") if self._ttl_ms else ""
         for text in (f"version {number + 1}" for number in range(self.version)):
-            missed = f"It never showed {text!r}. It showed {self.shown}."
-            require(text in self.shown, missed + advice)
+            missed = say(
+                "It never showed {text!r}. It showed {shown}.", text=text, shown=self.shown
+            )
+            require(text in self.shown, joined([missed, advice], ""))
         expect(self.shown[-1], f"version {self.version}", "the last text shown")
 
     async def _read(
@@ -219,9 +242,12 @@ HOUR = 3_600_000
 
 async def check_2(answer: Callable[..., Any]) -> None:
     for description, source in [
-        ("a change just before the stream opens, and none after", _Restless("menu", edits=0)),
-        ("two more changes while the stream is open", _Restless("rota", edits=2)),
-        ("the client has read it before, with a `ttlMs`", _Restless("vet", edits=1, ttl_ms=HOUR)),
+        (say("a change just before the stream opens, and none after"), _Restless("menu", edits=0)),
+        (say("two more changes while the stream is open"), _Restless("rota", edits=2)),
+        (
+            say("the client has read it before, with a `ttlMs`"),
+            _Restless("vet", edits=1, ttl_ms=HOUR),
+        ),
     ]:
         with case(description, wire := Wire()):
             await _follow(answer, source, wire)
@@ -247,10 +273,14 @@ async def _follow(answer: Callable[..., Any], source: _Restless, wire: Wire) -> 
 
 async def check_3(answer: Callable[..., Any]) -> None:
     for description, streams, source in [
-        ("the server closes each stream cleanly", 2, _Restless("menu", edits=2)),
-        ("the first two streams are lost", 3, _Restless("rota", edits=1, dropped=(1, 2))),
-        ("the server's reads carry a `ttlMs`", 2, _Restless("vet", edits=1, ttl_ms=HOUR)),
-        ("a dozen streams are lost in a row", 12, _Restless("gate", edits=0, dropped=range(13))),
+        (say("the server closes each stream cleanly"), 2, _Restless("menu", edits=2)),
+        (say("the first two streams are lost"), 3, _Restless("rota", edits=1, dropped=(1, 2))),
+        (say("the server's reads carry a `ttlMs`"), 2, _Restless("vet", edits=1, ttl_ms=HOUR)),
+        (
+            say("a dozen streams are lost in a row"),
+            12,
+            _Restless("gate", edits=0, dropped=range(13)),
+        ),
     ]:
         with case(description, wire := Wire()):
             await _outlive(answer, source, streams, wire)

@@ -25,11 +25,12 @@ from mcp_lab.practice.exercises.cases import (
 )
 from mcp_lab.practice.exercises.comparing import compare, solution
 from mcp_lab.practice.exercises.crashes import Crashes
+from mcp_lab.practice.exercises.sentences import joined, say
 from mcp_lab.puppy import link_folder
 from mcp_lab.puppy.guard import uri_to_path
 from mcp_lab.wire import Wire
 
-REFUSED = "refused with ToolError"
+REFUSED = say("refused with ToolError")
 NAMES = {"Path": Path, "ToolError": ToolError, "urlsplit": urlsplit, "url2pathname": url2pathname}
 FILES = ["barn/main.py", "barn/src/a..b.py", "barn-loft/pay.py", "shop/main.py", "shop/till.py"]
 FILES += ["shop/src"]  # a file here, and a folder in barn
@@ -95,8 +96,14 @@ def _describe(folders: list[Path], top: Path, other: str) -> str:
     """The roots by the names that they were given, and the links that matter to this case."""
     names = [folder.relative_to(top).as_posix() for folder in folders]
     parts = {part for name in (*names, other) for part in name.split("/")}
-    links = [f"{link} links to {to}" for link, to in LINKS.items() if Path(link).name in parts]
-    return f"the roots {names}" + (f" ({'; '.join(links)})" if links else "")
+    links = [
+        say("{link} links to {to}", link=link, to=to)
+        for link, to in LINKS.items()
+        if Path(link).name in parts
+    ]
+    if not links:
+        return say("the roots {names}", names=names)
+    return say("the roots {names} ({links})", names=names, links=joined(links, "; "))
 
 
 async def check_1(answer: Callable[[str], Path]) -> None:
@@ -117,7 +124,7 @@ async def check_1(answer: Callable[[str], Path]) -> None:
         uris[(top / "shop").as_uri().replace("file://", "file://localhost")] = "shop"
         uris["file://barn"] = uris["file://fileserver/barn"] = REFUSED
         for uri, expected in uris.items():
-            with case(f"the root {show(uri)}", wire := Wire()):
+            with case(say("the root {uri}", uri=show(uri)), wire := Wire()):
                 got = await _with_roots(wire, [uri], lambda sent: answer(sent[0]))
                 expect(_short(got, top), expected, "the folder")
         reference = solution("04.1", **NAMES)
@@ -128,7 +135,8 @@ async def check_1(answer: Callable[[str], Path]) -> None:
 
 async def check_2(answer: Callable[[list[Path], str], Path]) -> None:
     def show(folders: list[Path], rel_path: str) -> str:
-        return f"{rel_path.replace(str(top), '/...')} with {_describe(folders, top, rel_path)}"
+        path, roots = rel_path.replace(str(top), "/..."), _describe(folders, top, rel_path)
+        return say("{path} with {roots}", path=path, roots=roots)
 
     async def attempt(roots: str, rel_path: str, expected: str) -> None:
         folders = [top / name for name in roots.split()]
@@ -160,11 +168,15 @@ async def check_2(answer: Callable[[list[Path], str], Path]) -> None:
 async def check_3(answer: Callable[[list[Path], Path], list[Path]]) -> None:
     def show(folders: list[Path], allowed: Path) -> str:
         name = allowed.relative_to(top).as_posix()
-        return f"only {name} is allowed, with {_describe(folders, top, name)}"
+        roots = _describe(folders, top, name)
+        return say("only {name} is allowed, with {roots}", name=name, roots=roots)
 
     def view(got: Any) -> list[str]:
         require(isinstance(got, list), "Return a list, even if it is empty.")
-        require(all(isinstance(path, Path) for path in got), f"Expected paths, but got {got}.")
+        require(
+            all(isinstance(path, Path) for path in got),
+            say("Expected paths, but got {got}.", got=got),
+        )
         return sorted({_short(path, top) for path in got})
 
     async def attempt(roots: str, allowed: str, expected: list[str]) -> None:
@@ -235,9 +247,9 @@ async def _resolved_roots(
 async def check_a(answer: Callable[..., Any]) -> None:
     uris = ["file:///farm/barn", "file:///farm/shop"]
     for era, mode in ERAS.items():
-        with case(f"a host with two roots, in {era}", wire := Wire()):
+        with case(say("a host with two roots, in {era}", era=era), wire := Wire()):
             expect(await _resolved_roots(answer, wire, mode, uris), uris, "the tool's roots")
-        with case(f"a host that has not declared roots, in {era}", wire := Wire()):
+        with case(say("a host that has not declared roots, in {era}", era=era), wire := Wire()):
             expect(await _resolved_roots(answer, wire, mode, None), [], "the tool's roots")
     with case("`ctx.client_capabilities` is `None`"):
         got = await _resolved_roots(answer, Wire(), "legacy", None, declared=False)
@@ -261,7 +273,14 @@ async def check_b(answer: Callable[[Path, Path], str]) -> None:
             path = folder / rel_path
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(content)
-            with case(f"`{rel_path}` in the folder `{root}`, holding {content!r}"):
+            with case(
+                say(
+                    "`{path}` in the folder `{root}`, holding {content!r}",
+                    path=rel_path,
+                    root=root,
+                    content=content,
+                )
+            ):
                 try:
                     got = answer(folder, path)
                 except ToolError:
