@@ -1,11 +1,12 @@
-"""Build the website from the stored notebooks and the docs. See docs/website.md."""
+"""Build the website from the notebooks and the docs. See docs/website.md."""
 
 import argparse
 import sys
 from pathlib import Path
 
 from scripts.harness.ambient import clear_ambient_settings
-from scripts.website.build import SiteError, build
+from scripts.website.build import build
+from scripts.website.commands import SiteError
 from scripts.website.repository import Repository
 
 

@@ -1,12 +1,20 @@
 """Sphinx's settings. build.py adds those that differ between the editions."""
 
 project = html_title = "MCP Lab"
-extensions = ["myst_nb", "scripts.website.extension", "scripts.website.search"]
+extensions = [
+    "myst_nb",
+    "sphinx_copybutton",
+    "scripts.website.extension",
+    "scripts.website.practice",
+    "scripts.website.search",
+]
 templates_path = ["templates"]
 smartquotes = False
 
 nb_execution_mode = "off"
 myst_heading_anchors = 6
+# Code and commands, and not what a cell printed.
+copybutton_selector = "div:not(.output) > div.highlight > pre"
 
 html_theme = "furo"
 html_static_path = ["static"]
@@ -16,7 +24,7 @@ html_favicon = "static/icon.svg"
 html_copy_source = html_use_index = html_show_copyright = False
 pygments_dark_style = "github-dark"
 html_theme_options = {
-    # Its template, components/view-this-page.html, is our language switch.
+    # Its template, components/view-this-page.html, is the language switch of a narrow screen.
     "top_of_page_buttons": ["view"],
     "light_css_variables": {
         "color-brand-primary": "#1560c0",

@@ -1,4 +1,4 @@
-"""Our part of a Sphinx build: folds, anchors, and what the templates need to know."""
+"""Our part of a Sphinx build: anchors, links, and what the templates need to know."""
 
 import re
 from pathlib import Path
@@ -7,40 +7,44 @@ from typing import Any
 from babel import Locale
 from docutils import nodes
 from markdown_it import MarkdownIt
+from markupsafe import escape
 from sphinx.application import Sphinx
 from sphinx.locale import _ as in_sphinx
 from sphinx.util import logging
 
-from mcp_lab.course.copies import TRANSLATED_PAGES
-from mcp_lab.notebook.language import ENGLISH, N_, available
-from scripts.website import predictions
+from mcp_lab.lessons import cells, lessons
+from mcp_lab.notebook.language import ENGLISH, LOCALES, N_, available, entries
+from mcp_lab.practice.exercises import all_exercises
+from mcp_lab.practice.interview.bank import all_questions
+from scripts.website import downloads, glossary, names, predictions
 from scripts.website.build import folder
+from scripts.website.commands import ROOT
 from scripts.website.outline import outline, prose
 from scripts.website.outputs import first_comparison
-from scripts.website.pages import ROOT
-from scripts.website.phrasebook import Phrasebook, catalog
 from scripts.website.repository import Repository
 
 THEME_WORDS = N_("On this page"), N_("Back to top"), N_("Skip to content"), N_("Home")
 """Those that Sphinx's own catalogs lack."""
-DIAGRAM_TITLES = N_("The handshake era"), N_("The stateless era")
 
 
 def setup(app: Sphinx) -> None:
     app.add_config_value("edition", ENGLISH, "env")
     app.add_config_value("repository", "", "html")
+    app.add_config_value("wheel", "", "html")
     # Before Sphinx collects the page's table of contents.
     app.connect("doctree-read", _use_english_anchors, priority=100)
     app.connect("doctree-read", _check_links_in_outputs)
-    app.connect("doctree-read", _fold_answers)
     app.connect("html-page-context", _describe_page)
+    app.connect("html-page-context", _name_neighbors)
+    app.connect("html-page-context", _describe_front_page)
 
 
 def _use_english_anchors(app: Sphinx, doctree: nodes.document) -> None:
     """Give a translated heading the anchor of its English, so that the switch keeps the section."""
-    if app.config.edition == ENGLISH or app.env.docname == "index":
+    original = ROOT / app.env.doc2path(app.env.docname, False)
+    if app.config.edition == ENGLISH or not original.exists():
         return
-    tokens = MarkdownIt().parse(prose(ROOT / app.env.doc2path(app.env.docname, False), ENGLISH))
+    tokens = MarkdownIt().parse(prose(original, ENGLISH))
     headings = [tokens[n + 1] for n, token in enumerate(tokens) if token.type == "heading_open"]
     for section, heading in zip(doctree.findall(nodes.section), headings, strict=True):
         anchor = nodes.make_id("".join(each.content for each in heading.children or []))
@@ -58,36 +62,63 @@ def _check_links_in_outputs(app: Sphinx, doctree: nodes.document) -> None:
                 logging.getLogger(__name__).warning("dead link: %s", link, location=raw)
 
 
-def _fold_answers(app: Sphinx, doctree: nodes.document) -> None:
-    predictions.fold(doctree, app.config.edition)
-
-
 def _describe_page(
     app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: object
-) -> str:
+) -> None:
     edition = app.config.edition
-    words = catalog("site", edition)
+    words = entries(LOCALES / edition / "site.po")
     top = "../" * (folder(edition) + page).count("/")
+    counterpart = "index" if page == glossary.PAGE else page
     context["_"] = context["gettext"] = lambda text: words.get(text) or str(in_sphinx(text))
     context.update(
         edition=edition,
         translated=edition != ENGLISH,
-        stays_english=page.startswith("docs/") and f"{Path(page).name}.md" not in TRANSLATED_PAGES,
+        stays_english=names.stays_english(page),
         repository=Repository(app.config.repository) if app.config.repository else None,
-        command="uv run mcp-lab" + (f" --lang {edition}" if edition != ENGLISH else ""),
+        downloads=downloads.FOLDER,
+        wheel=top + app.config.wheel,
         other_editions=[
-            (other, Locale.parse(other).get_display_name(), f"{top}{folder(other)}{page}.html")
+            (
+                other,
+                Locale.parse(other).get_display_name(),
+                f"{top}{folder(other)}{counterpart}.html",
+            )
             for other in available()
             if other != edition
         ],
     )
+
+
+def _name_neighbors(
+    app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: object
+) -> None:
+    """Call the previous and the next page what the sidebar calls them."""
+    _parent, before, after = app.builder.relations.get(page, [None] * 3)  # type: ignore[attr-defined]
+    for link, neighbor in (("prev", before), ("next", after)):
+        if neighbor and names.stays_english(neighbor):
+            context[link]["title"] = escape(names.link_text(neighbor, app.config.edition))
+
+
+def _describe_front_page(
+    app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: object
+) -> str | None:
     if page != "index":
-        return template
-    diagram, lesson = first_comparison()
+        return None
+    edition = app.config.edition
+    has_picture = (Path(app.confdir) / "static" / f"panel-{edition}.png").exists()
     context.update(
         parts=outline(edition),
-        diagram=Phrasebook(words, {}).translate(diagram),
-        diagram_lesson=lesson,
+        comparison=first_comparison(Path(app.srcdir) / "notebooks"),
+        picture=f"_static/panel-{edition if has_picture else ENGLISH}.png",
+        course_version=downloads.version(),
+        exercises=len(all_exercises()),
+        predictions=_count_predictions(),
+        questions=len(all_questions()),
         inline=MarkdownIt().renderInline,
     )
     return "front.html"
+
+
+def _count_predictions() -> int:
+    texts = [text for lesson in lessons() for _kind, text in cells(lesson.name)]
+    return sum(text.count(predictions.MARK) for text in texts)

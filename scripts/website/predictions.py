@@ -1,45 +1,97 @@
 """Folding away the answer to each Predict.
 
-Anything after the question can give the answer away, even the next question. So the fold holds
-the rest of the section. Some questions are about their code and others are answered by it, so the
-code has a second fold, where it has no outputs, claims or comments.
+The answer is the code after the question, and the prose that explains its output. Some questions
+are about their code and others are answered by it, so the code has a second fold, where it has no
+outputs, claims or comments.
 """
 
 import ast
 import io
 import re
 import tokenize
-from functools import partial
-from itertools import takewhile
-from typing import Any
+from dataclasses import dataclass
 
-from docutils import nodes
 from markupsafe import Markup
 
-from mcp_lab.course.copies import blocks
 from mcp_lab.notebook.language import N_, translate
+from scripts.website.parts import Cell, Part, code_cell, markdown_cell
 
 MARK = "**Predict"
-SHOW_ANSWER = N_("Show the answer, and read on")
+GIVE_AWAYS = (
+    "The last two spoil our lunch",
+    "The SDK's server reads it back",
+    "One trace, and your hesitation",
+    "The cure is to take turns again",
+    "Bob gets the same words",
+    "The order sat in the input schema",
+    "Filters and warnings in the prompt",
+    "The model was fooled just as before",
+)
+"""The first words of paragraphs that follow an answer and reveal it, so are folded with it."""
+SHOW_ANSWER = N_("Show the answer")
 SHOW_CODE = N_("Show only the code")
 PROJECT = N_("Full screen")
 
-Cell = dict[str, Any]
+_LIST_OR_TABLE = re.compile(r"[-|]|\d+\. ")
 
 
-def mark(cells: list[Cell], english: list[Cell]) -> None:
-    """Note on the cell after each Predict what `fold` needs. Only the English has a fixed word."""
-    for index, cell in enumerate(english[:-1]):
-        text = "".join(cell["source"])
-        if cell["cell_type"] == "markdown" and MARK in text:
-            code = list(takewhile(lambda each: each["cell_type"] == "code", cells[index + 1 :]))
-            question = blocks(text[text.rindex(MARK) :])
-            if not code or any(block.startswith("#") for block in question):
-                raise ValueError(f"A Predict needs a code cell before its answer: {question[0]}")
-            code[0]["metadata"]["predict"] = {
-                "blocks": len(question),
-                "code": [without_spoilers("".join(each["source"])) for each in code],
-            }
+@dataclass(frozen=True)
+class Prediction:
+    """Where it lies among a lesson's parts."""
+
+    question: slice
+    code: slice
+    answer: slice
+
+
+def find(parts: list[Part]) -> list[Prediction]:
+    """Only the English has a fixed word to look for."""
+    found = []
+    for first, part in enumerate(parts):
+        if part.is_code or MARK not in part.english:
+            continue
+        code = _end_of_prose(parts, first)
+        prose = _end_of_code(parts, code)
+        if prose == code:
+            raise ValueError(f"A Predict needs a code cell before its answer: {part.english}")
+        end = _end_of_answer(parts, prose)
+        found.append(Prediction(slice(first, code), slice(code, prose), slice(code, end)))
+    return found
+
+
+def _end_of_code(parts: list[Part], index: int) -> int:
+    while index < len(parts) and parts[index].is_code:
+        index += 1
+    return index
+
+
+def _end_of_prose(parts: list[Part], index: int) -> int:
+    """The next code, heading or Predict after the part at `index`."""
+    index += 1
+    while index < len(parts) and not _starts_something(parts[index]):
+        index += 1
+    return index
+
+
+def _starts_something(part: Part) -> bool:
+    return part.is_code or part.english.startswith("#") or MARK in part.english
+
+
+def _end_of_answer(parts: list[Part], start: int) -> int:
+    """The answer is the prose from `start`, but for a last paragraph that leads into more code."""
+    if start == len(parts) or _starts_something(parts[start]):
+        return start
+    end = _end_of_prose(parts, start)
+    if end < len(parts) and parts[end].is_code:
+        last = end - 1
+        if last > start and not _LIST_OR_TABLE.match(parts[last].english):
+            end = last
+        else:
+            # The answer itself introduces that code, which is usually the cure.
+            end = _end_of_code(parts, end)
+    if end < len(parts) and parts[end].english.startswith(GIVE_AWAYS):
+        return _end_of_answer(parts, end)
+    return end
 
 
 def without_spoilers(code: str) -> str:
@@ -56,31 +108,26 @@ def without_spoilers(code: str) -> str:
     return "\n".join(lines).strip("\n")
 
 
-def fold(doctree: nodes.document, language: str) -> None:
-    """From the last Predict to the first, so that a later one lands inside the earlier's fold."""
-    say = partial(translate, catalog="site", language=language)
-    for cell in reversed(list(doctree.findall(nodes.container))):
-        if not (predict := cell.get("cell_metadata", {}).get("predict")):
-            continue
-        section = cell.parent
-        start = section.index(cell)
-        rest = list(takewhile(lambda node: not isinstance(node, nodes.section), section[start:]))
-        first = start - predict["blocks"]
-        section[first : start + len(rest)] = [
-            _raw('<div class="prediction"><button class="project">{}</button>', say(PROJECT)),
-            nodes.container("", *section[first:start], classes=["predict"]),
-            _raw('<details class="answer"><summary>{}</summary>', say(SHOW_ANSWER)),
-            *rest,
-            _raw('</details><details class="unanswered"><summary>{}</summary>', say(SHOW_CODE)),
-            *map(_code, predict["code"]),
-            _raw("</details></div>"),
+def fold(parts: list[Part], language: str) -> list[Cell]:
+    """A lesson's cells, with cells of HTML that open and close each prediction's folds."""
+
+    def html(template: str, *words: str) -> Cell:
+        translated = [translate(each, "site", language) for each in words]
+        return markdown_cell(Markup(template).format(*translated))
+
+    cells = [part.cell for part in parts]
+    for each in reversed(find(parts)):
+        cells[each.question.start : each.answer.stop] = [
+            html('<div class="prediction"><button class="project">{}</button>', PROJECT),
+            html('<div class="predict">'),
+            *cells[each.question],
+            html('</div><details class="answer"><summary>{}</summary>', SHOW_ANSWER),
+            *cells[each.answer],
+            html("</details>"),
+            html(
+                '<details class="unanswered" data-pagefind-ignore><summary>{}</summary>', SHOW_CODE
+            ),
+            *[code_cell(without_spoilers(part.english)) for part in parts[each.code]],
+            html("</details></div>"),
         ]
-
-
-def _raw(html: str, *words: str) -> nodes.raw:
-    return nodes.raw("", Markup(html).format(*words), format="html")
-
-
-def _code(code: str) -> nodes.container:
-    block = nodes.literal_block(code, code, language="ipython3")
-    return nodes.container("", nodes.container("", block, classes=["cell_input"]), classes=["cell"])
+    return cells
