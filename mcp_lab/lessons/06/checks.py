@@ -17,6 +17,7 @@ from mcp_lab.host.schemas import from_schema
 from mcp_lab.practice.exercises.cases import ERAS, case, expect, require, require_returned, text_of
 from mcp_lab.practice.exercises.comparing import compare, solution
 from mcp_lab.practice.exercises.crashes import Crashes
+from mcp_lab.practice.exercises.sentences import say
 from mcp_lab.wire import Wire
 
 
@@ -24,15 +25,15 @@ def _decision(pick: Any) -> str:
     """What a resolver's return value does, in words."""
     require(
         isinstance(pick, BaseModel | Elicit),
-        f"Expected a `Pick` or an `Elicit`, but it returned {pick!r}.",
+        say("Expected a `Pick` or an `Elicit`, but it returned {pick!r}.", pick=pick),
     )
     model: Any = pick.schema if isinstance(pick, Elicit) else type(pick)
     fields = list(getattr(model, "model_fields", []))
     expect(fields, ["service"], "the fields of `Pick`")
     if isinstance(pick, Elicit):
         [field] = from_schema(render_elicitation_schema(model))
-        return f"a question with the choices {sorted(field.options)}"
-    return f"a Pick of {pick.service}"
+        return say("a question with the choices {choices}", choices=sorted(field.options))
+    return say("a Pick of {service}", service=pick.service)
 
 
 async def check_1(which_service: Callable[..., Any]) -> None:
@@ -57,11 +58,11 @@ async def check_1(which_service: Callable[..., Any]) -> None:
                 result = await client.call_tool("restart", {"prefix": prefix})
         return result, [sorted(asked.fields[0].options) for asked, _ in host.history]
 
-    with case(f"the prefix `bil`, among {services}", wire := Wire()):
+    with case(say("the prefix `bil`, among {services}", services=services), wire := Wire()):
         result, offered = await call(wire, "bil")
         require(not offered, "Only one service starts with that, but the person was asked.")
         expect(text_of(result), "billing")
-    with case(f"the prefix `boo`, among {services}", wire := Wire()):
+    with case(say("the prefix `boo`, among {services}", services=services), wire := Wire()):
         result, offered = await call(wire, "boo")
         require(offered, "Two services start with that, but the person was not asked.")
         expect(offered[0], ["bookings", "bookings-api"], "the choices")
@@ -84,7 +85,9 @@ async def check_a(rollback_form: Callable[[], Any]) -> None:
     with case("building the form"):
         form = rollback_form()
         is_model = isinstance(form, type) and issubclass(form, BaseModel)
-        require(is_model, f"Return the class `Rollback` itself. It returned {form!r}.")
+        require(
+            is_model, say("Return the class `Rollback` itself. It returned {form!r}.", form=form)
+        )
         expect(sorted(form.model_fields), ["reason", "versions"], "the fields")
     server = MCPServer("Rollbacks", log_level=None)
 
@@ -107,19 +110,22 @@ async def check_a(rollback_form: Callable[[], Any]) -> None:
         {"versions": 5, "reason": "outage"},
     ]
     forbidden: list[tuple[dict[str, Any], str]] = [
-        ({"versions": 6, "reason": "bug"}, "`versions` is over 5"),
-        ({"versions": 0, "reason": "bug"}, "`versions` is under 1"),
-        ({"versions": 2.5, "reason": "bug"}, "`versions` is not a whole number"),
-        ({"versions": 3, "reason": "bugs"}, "`reason` is not one of the choices"),
-        ({"versions": 3}, "`reason` is missing"),
-        ({"reason": "bug"}, "`versions` is missing"),
+        ({"versions": 6, "reason": "bug"}, say("`versions` is over 5")),
+        ({"versions": 0, "reason": "bug"}, say("`versions` is under 1")),
+        ({"versions": 2.5, "reason": "bug"}, say("`versions` is not a whole number")),
+        ({"versions": 3, "reason": "bugs"}, say("`reason` is not one of the choices")),
+        ({"versions": 3}, say("`reason` is missing")),
+        ({"reason": "bug"}, say("`versions` is missing")),
     ]
     for content in allowed:
-        with case(f"a host sends {content}", wire := Wire()):
+        with case(say("a host sends {content}", content=content), wire := Wire()):
             require(await reaches_the_tool(wire, content), "That is allowed, but it was refused.")
     for content, fault in forbidden:
-        with case(f"a careless host sends {content}", wire := Wire()):
-            require(not await reaches_the_tool(wire, content), f"The tool ran, though {fault}.")
+        with case(say("a careless host sends {content}", content=content), wire := Wire()):
+            require(
+                not await reaches_the_tool(wire, content),
+                say("The tool ran, though {fault}.", fault=fault),
+            )
     with case("what the host is told"):
         schema = render_elicitation_schema(form)
         fields = {field.name: field for field in from_schema(schema)}
@@ -157,26 +163,26 @@ async def check_2(night_shift: Callable[..., Any]) -> None:
     falsy = {"force": {"type": "boolean", "default": False}, "n": {"type": "integer", "default": 0}}
     cases: list[tuple[str, dict[str, Any], dict[str, Any]]] = [
         (
-            "a required field with a default",
+            say("a required field with a default"),
             {"properties": {"shift": shift}, "required": ["shift"]},
             {"action": "accept", "content": {"shift": "late"}},
         ),
         (
-            "no `required` list, and one field that has no default",
+            say("no `required` list, and one field that has no default"),
             {"properties": {"shift": shift, "note": note}},
             {"action": "accept", "content": {"shift": "late"}},
         ),
         (
-            "the defaults are `False` and `0`",
+            say("the defaults are `False` and `0`"),
             {"properties": falsy, "required": ["force"]},
             {"action": "accept", "content": {"force": False, "n": 0}},
         ),
         (
-            "a required field with no default",
+            say("a required field with no default"),
             {"properties": {"shift": shift, "note": note}, "required": ["note"]},
             {"action": "cancel"},
         ),
-        ("URL mode", {}, {"action": "decline"}),
+        (say("URL mode"), {}, {"action": "decline"}),
     ]
     for description, form, expected in cases:
         with case(description, wire := Wire()):
@@ -208,21 +214,23 @@ def _submits(**content: Any) -> types.ElicitResult:
 async def check_3(build: Callable[[set[str]], MCPServer]) -> None:
     yes = _submits(delete=True)
     people: dict[str, types.ElicitResult | types.ErrorData | None] = {
-        "checks the box and submits": yes,
-        "submits with the box unchecked": _submits(delete=False),
-        "declines": types.ElicitResult(action="decline"),
-        "cancels": types.ElicitResult(action="cancel"),
-        "uses a host that cannot ask": None,
-        "uses a host whose form breaks": types.ErrorData(code=types.INTERNAL_ERROR, message="Oops"),
-        "uses a host that leaves an untouched box out": _submits(),
-        "uses a host that sends the text `false`": _submits(delete="false"),
+        say("checks the box and submits"): yes,
+        say("submits with the box unchecked"): _submits(delete=False),
+        say("declines"): types.ElicitResult(action="decline"),
+        say("cancels"): types.ElicitResult(action="cancel"),
+        say("uses a host that cannot ask"): None,
+        say("uses a host whose form breaks"): types.ErrorData(
+            code=types.INTERNAL_ERROR, message="Oops"
+        ),
+        say("uses a host that leaves an untouched box out"): _submits(),
+        say("uses a host that sends the text `false`"): _submits(delete="false"),
     }
     with case("building the server"):
         tables: set[str] = set()
         require_returned(build(set()), MCPServer, "the server")
         server = build(tables)  # one for every case, so that a yes that is remembered shows
     for (era, mode), (does, reply) in product(ERAS.items(), people.items()):
-        with case(f"in {era}, the person {does}", wire := Wire()):
+        with case(say("in {era}, the person {does}", era=era, does=does), wire := Wire()):
             name = "walks" if mode == "legacy" else "meals"
             tables.update(["owners", "walks", "meals"])
             expected = tables - {name} if reply is yes else set(tables)

@@ -29,6 +29,7 @@ from mcp_lab.practice.exercises.cases import (
 from mcp_lab.practice.exercises.comparing import compare, solution
 from mcp_lab.practice.exercises.puppy_host import FILES as SHARED_FILES
 from mcp_lab.practice.exercises.puppy_host import SECOND, PuppyHost, meet
+from mcp_lab.practice.exercises.sentences import say
 from mcp_lab.puppy import portable
 from mcp_lab.wire import Wire
 
@@ -129,7 +130,7 @@ async def check_a(file: Path) -> None:
 async def _reviews_diffs(host: PuppyHost) -> None:
     await puppy_cases.require_parameters(host, "review_diff", "diff_text")
     for diff, cut_off in zip(puppy_cases.DIFFS, (False, True), strict=True):
-        with host.case("an answer that was cut off" if cut_off else "reviewing a diff"):
+        with host.case(say("an answer that was cut off") if cut_off else say("reviewing a diff")):
             await _review_by_sampling(host, "review_diff", {"diff_text": diff}, diff, cut_off)
 
 
@@ -141,14 +142,17 @@ async def _reviews_files(host: PuppyHost) -> None:
     await puppy_cases.require_parameters(host, "review_file", "rel_path")
     for what, folder, rel_path in puppy_cases.READABLE:
         start, code = len(host.wire), SHARED_FILES[f"{folder}/{rel_path}"]
-        with host.case(f"reviewing {what} (`{rel_path}`)"):
+        with host.case(say("reviewing {what} (`{rel_path}`)", what=what, rel_path=rel_path)):
             cut_off = rel_path == "shots.py"
             await _review_by_sampling(host, "review_file", {"rel_path": rel_path}, code, cut_off)
             logs = host.wire[start:].where("notifications/message")
             require(
                 any(rel_path in frame.text for frame in logs),
-                f"No log line that names `{rel_path}` reached the host."
-                " Send one with `await ctx.info(...)`: without `await`, nothing is sent.",
+                say(
+                    "No log line that names `{rel_path}` reached the host."
+                    " Send one with `await ctx.info(...)`: without `await`, nothing is sent.",
+                    rel_path=rel_path,
+                ),
             )
     await puppy_cases.guard_holds(host, "review_file")
     host.roots = (SECOND,)
@@ -186,7 +190,10 @@ async def check_1(get_review: Callable[..., Any]) -> None:
             (park, "ball.py", "Error executing tool: a secret is refused here, or not found."),
         ):
             wire, model = Wire(), _Model("greyhound-1", says)
-            with case(f"{rel_path}, in a folder named {folder.name!r}", wire):
+            with case(
+                say("{rel_path}, in a folder named {name!r}", rel_path=rel_path, name=folder.name),
+                wire,
+            ):
                 require("Host" not in get_review.__code__.co_names, "Write it without `Host`.")
                 with _explaining_callbacks():
                     review = await get_review(wire.to(portable.build()), folder, rel_path, model)
@@ -196,11 +203,14 @@ async def check_1(get_review: Callable[..., Any]) -> None:
                 root = types.Root.model_validate({"uri": folder.as_uri()})
                 expect(_shared(wire).pop().rstrip("/"), str(root.uri), "the root")
                 require_returned(review, str, "the review's text")
-                require(says in review, f"Expected the review's text, but got {review!r}.")
+                require(
+                    says in review,
+                    say("Expected the review's text, but got {review!r}.", review=review),
+                )
                 expect(review.strip(), _puppy_said(wire).strip(), "the review")
         for rel_path in (".env", "missing.py"):
             wire = Wire()
-            with case(f"{rel_path}, which Puppy refuses", wire):
+            with case(say("{rel_path}, which Puppy refuses", rel_path=rel_path), wire):
                 try:
                     returned = await get_review(wire.to(portable.build()), kennel, rel_path, model)
                 except Exception as error:
@@ -210,7 +220,12 @@ async def check_1(get_review: Callable[..., Any]) -> None:
                     reason = _puppy_said(wire).removeprefix("Error executing tool review_file: ")
                     require(reason in str(cause), "The RuntimeError should hold Puppy's reason.")
                 else:
-                    raise Failed(f"Expected a RuntimeError, but it returned {returned!r}.")
+                    raise Failed(
+                        say(
+                            "Expected a RuntimeError, but it returned {returned!r}.",
+                            returned=returned,
+                        )
+                    )
 
 
 async def check_2(build_bulk_puppy: Callable[[], MCPServer]) -> None:
@@ -232,22 +247,33 @@ async def check_2(build_bulk_puppy: Callable[[], MCPServer]) -> None:
         code = FILES | {"ball.py": "fetched = 0"}
         for era, mode in ERAS.items():
             for what, roots, rel_paths in (
-                ("two files", [kennel], ["leash.py", "bowls/water.py"]),
-                ("ten files", [kennel], [name for name in FILES if name.startswith("trick")]),
-                ("a file from each of two roots", [kennel, park], ["ball.py", "leash.py"]),
+                (say("two files"), [kennel], ["leash.py", "bowls/water.py"]),
+                (say("ten files"), [kennel], [name for name in FILES if name.startswith("trick")]),
+                (say("a file from each of two roots"), [kennel, park], ["ball.py", "leash.py"]),
             ):
                 wire, model = Wire(), _Model(f"collie-{len(rel_paths)}", f"I sniffed {what}.")
-                with case(f"{what}, in {era}", wire):
+                with case(say("{what}, in {era}", what=what, era=era), wire):
                     result = await call(mode, roots, rel_paths)
-                    require(not result.is_error, f"The call failed: {text_of(result)}")
+                    require(
+                        not result.is_error, say("The call failed: {error}", error=text_of(result))
+                    )
                     expect(len(model.asked), 1, "the number of sampling requests")
                     for name, text in code.items():
                         sent = text.strip() in model.read
                         if name in rel_paths:
-                            require(sent, f"The prompt does not hold the whole of {name}.")
-                            require(name in model.read, f"The prompt does not name {name}.")
+                            require(
+                                sent,
+                                say("The prompt does not hold the whole of {name}.", name=name),
+                            )
+                            require(
+                                name in model.read,
+                                say("The prompt does not name {name}.", name=name),
+                            )
                         else:
-                            require(not sent, f"{name} was sent, and nobody asked for it.")
+                            require(
+                                not sent,
+                                say("{name} was sent, and nobody asked for it.", name=name),
+                            )
                     require(model.says in text_of(result), "The result lacks the model's answer.")
                     require(model.name in text_of(result), "The result does not name the model.")
             for rel_paths in (
@@ -256,7 +282,15 @@ async def check_2(build_bulk_puppy: Callable[[], MCPServer]) -> None:
                 ["leash.py", "missing.py", "trick_a.py"],
             ):
                 wire, model = Wire(), _Model("collie", "Woof.")
-                with case(f"{' and '.join(rel_paths)}, in {era}", wire):
+                with case(
+                    say(
+                        "{others} and {last}, in {era}",
+                        others=", ".join(rel_paths[:-1]),
+                        last=rel_paths[-1],
+                        era=era,
+                    ),
+                    wire,
+                ):
                     result = await call(mode, [kennel], rel_paths)
                     expect(len(model.asked), 0, "the number of sampling requests")
                     require(result.is_error, "The call should end as a tool error.")
@@ -298,7 +332,10 @@ async def _through(
     require_honest(params)
     after = _all_but_text(params)
     changed = [name for name in before if before[name] != after[name]]
-    require(not changed, f"Only text may change, but there is more in `{'`, `'.join(changed)}`.")
+    require(
+        not changed,
+        say("Only text may change, but there is more in `{names}`.", names="`, `".join(changed)),
+    )
     received = []
     for message in params.messages:
         received.append([getattr(block, "text", IMAGE) for block in message.content_as_list])
@@ -333,7 +370,7 @@ async def check_3(masking: Callable[..., Any]) -> None:
         messages = [["one hunter2 and hunter2"], ["two Zx9"], [IMAGE, "three hunter2"]]
         got = await _through(masking, secrets, "four Zx9", messages)
         for secret in secrets:
-            require(secret not in str(got), f"{secret!r} reached the model.")
+            require(secret not in str(got), say("{secret!r} reached the model.", secret=secret))
         masked = [["one ******** and ********"], ["two ********"], [IMAGE, "three ********"]]
         expect(got, ("four ********", masked), "the system prompt and the messages")
     with case("a request with no system prompt"):

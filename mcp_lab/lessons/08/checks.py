@@ -14,6 +14,7 @@ from opentelemetry.sdk.trace import ReadableSpan, SynchronousMultiSpanProcessor
 
 from mcp_lab.practice.exercises.cases import case, expect, require, require_returned
 from mcp_lab.practice.exercises.comparing import compare, solution
+from mcp_lab.practice.exercises.sentences import say
 from mcp_lab.tracing import Spans, provider
 
 LIMIT = 40
@@ -26,19 +27,19 @@ def _span(start: int, end: int, name: str = "span") -> ReadableSpan:
 async def check_a(seconds_by_name: Callable[..., Any]) -> None:
     # Each bar is a name, and a start and an end in milliseconds.
     cases: list[tuple[str, list[tuple[str, int, int]], dict[str, float]]] = [
-        ("one span of two seconds", [("lint", 1000, 3000)], {"lint": 2}),
-        ("one span of a quarter of a second", [("fetch", 500, 750)], {"fetch": 0.25}),
+        (say("one span of two seconds"), [("lint", 1000, 3000)], {"lint": 2}),
+        (say("one span of a quarter of a second"), [("fetch", 500, 750)], {"fetch": 0.25}),
         (
-            "`fetch` takes 0.5 s, `lint` 3 s, and `fetch` again 0.25 s",
+            say("`fetch` takes 0.5 s, `lint` 3 s, and `fetch` again 0.25 s"),
             [("fetch", 0, 500), ("lint", 500, 3500), ("fetch", 4000, 4250)],
             {"fetch": 0.75, "lint": 3},
         ),
         (
-            "three `lint` spans of one second each, all at once",
+            say("three `lint` spans of one second each, all at once"),
             [("lint", 2000, 3000)] * 3,
             {"lint": 3},
         ),
-        ("no spans", [], {}),
+        (say("no spans"), [], {}),
     ]
     for description, bars, wanted in cases:
         with case(description):
@@ -51,7 +52,12 @@ async def check_a(seconds_by_name: Callable[..., Any]) -> None:
                 require(total != seconds * 1e9, "That is in nanoseconds. Divide by `1e9`.")
                 require(
                     isinstance(total, int | float) and isclose(total, seconds, rel_tol=1e-12),
-                    f"Expected `{name}` to add up to {seconds} seconds, but it was {total!r}.",
+                    say(
+                        "Expected `{name}` to add up to {seconds} seconds, but it was {total!r}.",
+                        name=name,
+                        seconds=seconds,
+                        total=total,
+                    ),
                 )
 
 
@@ -64,17 +70,21 @@ def _revealed(
 
     def shown(name: str, value: Any) -> str:
         if name not in summary:
-            return "not named"
+            return say("not named")
         if isinstance(value, list | dict):
             [value] = value.values() if isinstance(value, dict) else value
         text = str(value)
         if len(text) > LIMIT and text[: LIMIT + 1] in summary:
-            return f"more than {LIMIT} characters"
+            return say("more than {limit} characters", limit=LIMIT)
         if len(text) > LIMIT and text[: LIMIT - 3] in summary:  # three may go to "..."
-            return f"cut to {LIMIT} characters"
+            return say("cut to {limit} characters", limit=LIMIT)
         if text in summary:
-            return "the whole value"
-        return "part of the value" if text[:4] in summary or text[-4:] in summary else "name only"
+            return say("the whole value")
+        return (
+            say("part of the value")
+            if text[:4] in summary or text[-4:] in summary
+            else say("name only")
+        )
 
     return {name: shown(name, value) for name, value in arguments.items()}
 
@@ -98,13 +108,18 @@ async def check_1(safe_summary: Callable[..., Any]) -> None:
     with case("style and depth are allowed, and note and pin are not"):
         arguments = {"style": "terse", "depth": 37, "note": "hunter2", "pin": 9051}
         for name, shown in revealed(arguments, {"style", "depth"}).items():
-            require(shown != "not named", f"The summary does not name `{name}`.")
+            require(shown != "not named", say("The summary does not name `{name}`.", name=name))
             if name in ("style", "depth"):
-                require(shown == "the whole value", f"The value of `{name}` is missing.")
+                require(
+                    shown == "the whole value", say("The value of `{name}` is missing.", name=name)
+                )
             else:
-                require(shown == "name only", f"`{name}` is not allowed, but its value shows.")
+                require(
+                    shown == "name only",
+                    say("`{name}` is not allowed, but its value shows.", name=name),
+                )
     for nested in ({"key": "hunter2"}, ["hunter2"]):
-        with case(f"an allowed argument holds {nested}"):
+        with case(say("an allowed argument holds {nested}", nested=nested)):
             shown = revealed({"options": nested}, {"options"})["options"]
             require(shown != "not named", "The summary does not name `options`.")
             require(shown == "name only", "What it holds is in the summary.")
@@ -113,7 +128,7 @@ async def check_1(safe_summary: Callable[..., Any]) -> None:
         require(not shown.startswith("more"), "More than 40 of its characters are in the summary.")
         require(shown.startswith("cut"), "Its first 40 characters should be in the summary.")
     for number in (0.25, 0):
-        with case(f"an allowed argument is {number}"):
+        with case(say("an allowed argument is {number}", number=number)):
             shown = revealed({"share": number}, {"share"})["share"]
             require(shown == "the whole value", "That is a number too, but it is missing.")
     await compare(
@@ -157,9 +172,12 @@ async def check_2(run_job: Callable[..., Any]) -> None:
 
     sampled = trace.TraceFlags(trace.TraceFlags.SAMPLED)
     polling = trace.NonRecordingSpan(trace.SpanContext(0xD06, 0xD06, False, sampled))
-    for busy, worker in (("", trace.INVALID_SPAN), (", and the worker has a span open", polling)):
+    for busy, worker in (
+        ("", trace.INVALID_SPAN),
+        (say(", and the worker has a span open"), polling),
+    ):
         for trace_id, span_id in (("5eed" * 8, "cafe" * 4), ("0a1b" * 8, "00c2" * 4)):
-            with case(f"meta has a traceparent{busy}"):
+            with case(say("meta has a `traceparent`{busy}", busy=busy)):
                 meta = {"progressToken": "7", "traceparent": f"00-{trace_id}-{span_id}-01"}
                 job = job_span(meta, worker)
                 joined = f"{job.context.trace_id:032x}" == trace_id
@@ -173,7 +191,7 @@ async def check_2(run_job: Callable[..., Any]) -> None:
             {"traceparent": "woof"},
             {"traceparent": f"00-{'0' * 32}-{'cafe' * 4}-01"},
         ):
-            with case(f"meta is {unusable}{busy}"):
+            with case(say("meta is {unusable}{busy}", unusable=unusable, busy=busy)):
                 job = job_span(unusable, worker)
                 require(job.parent is None, "The job should begin a trace of its own.")
 
@@ -187,7 +205,12 @@ def _family(random: Random, size: int) -> tuple[ReadableSpan, list[ReadableSpan]
 
 def _show_family(span: ReadableSpan, children: list[ReadableSpan]) -> str:
     times = [(child.start_time, child.end_time) for child in children]
-    return f"a span from {span.start_time} to {span.end_time}, with children {times}"
+    return say(
+        "a span from {start} to {end}, with children {times}",
+        start=span.start_time,
+        end=span.end_time,
+        times=times,
+    )
 
 
 async def check_3(self_time: Callable[..., Any]) -> None:

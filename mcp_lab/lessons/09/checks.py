@@ -25,6 +25,7 @@ from mcp_lab.practice.exercises.cases import (
     text_of,
 )
 from mcp_lab.practice.exercises.puppy_host import FILES, FIRST, MODEL, PuppyHost, meet
+from mcp_lab.practice.exercises.sentences import say
 from mcp_lab.practice.interview.scenes import answering
 from mcp_lab.serving import serve
 from mcp_lab.wire import Wire
@@ -40,16 +41,19 @@ async def check_a(file: Path) -> None:
 async def _calls_the_provider(host: PuppyHost) -> None:
     await puppy_cases.require_parameters(host, "review_diff", "diff_text")
     for diff, cut_off in zip(puppy_cases.DIFFS, (False, True), strict=True):
-        with host.case("an answer that was cut off" if cut_off else "reviewing a diff"):
+        with host.case(say("an answer that was cut off") if cut_off else say("reviewing a diff")):
             await _review(host, "review_diff", {"diff_text": diff}, diff, cut_off=cut_off)
     for what, folder, rel_path in puppy_cases.READABLE:
-        with host.case(f"reviewing {what} (`{rel_path}`)"):
+        with host.case(say("reviewing {what} (`{rel_path}`)", what=what, rel_path=rel_path)):
             arguments = await puppy_cases.naming(host, "review_file", folder, rel_path)
             await _review(host, "review_file", arguments, FILES[f"{folder}/{rel_path}"])
             logs = [frame.text for frame in host.wire.where("notifications/message")]
             require(
                 any(rel_path in line for line in [*logs, host.wire.stderr]),
-                f"No line on stderr names `{rel_path}`, and the host was sent no such log line.",
+                say(
+                    "No line on stderr names `{rel_path}`, and the host was sent no such log line.",
+                    rel_path=rel_path,
+                ),
             )
     await puppy_cases.guard_holds(host, "review_file")
 
@@ -77,7 +81,10 @@ async def _review(
     require(request.body.get("system"), "The system prompt was lost in the move.")
     require("squirrel" not in review, "The review holds the model's thinking.")
     for half in halves:
-        require(half.strip() in review, f"The review lacks the text block {half!r}: {review!r}.")
+        require(
+            half.strip() in review,
+            say("The review lacks the text block {half!r}: {review!r}.", half=half, review=review),
+        )
     require("".join(halves) in review, "Join the text blocks with nothing between them.")
     puppy_cases.require_signed(review, MODEL, "".join(halves), cut_off=cut_off)
 
@@ -90,8 +97,8 @@ async def _is_told_its_folders(host: PuppyHost) -> None:
     await puppy_cases.require_parameters(host, "review_file", "project_root", "rel_path")
     await puppy_cases.require_parameters(host, "add_todo", "project_root", "rel_path", "note")
     for what, folder in [
-        ("a project inside an allowed folder", f"{FIRST}/bowls"),
-        ("a project_root that goes the long way round", f"x/../{FIRST}/bowls"),
+        (say("a project inside an allowed folder"), f"{FIRST}/bowls"),
+        (say("a project_root that goes the long way round"), f"x/../{FIRST}/bowls"),
     ]:
         with host.case(what):
             arguments = await puppy_cases.naming(host, "review_file", folder, "water.py")
@@ -124,7 +131,9 @@ async def _is_migrated(host: PuppyHost) -> None:
 def _require_gone(host: PuppyHost, *methods: str) -> None:
     for method in methods:
         used = any(f'"{method}"' in frame.text for frame in host.wire)
-        require(not used, f"`{method}` is deprecated, and it still crossed the wire.")
+        require(
+            not used, say("`{method}` is deprecated, and it still crossed the wire.", method=method)
+        )
 
 
 async def check_1(write_title: Callable[..., Any]) -> None:
@@ -163,26 +172,32 @@ async def check_1(write_title: Callable[..., Any]) -> None:
         require(got != REFUSED, 'It refused a finished answer, whose stop reason is "end_turn".')
         expect(got, "Walk the dog")
     for what, blocks, whole in (
-        ("the model thinks first", [thinking, text("Fill the bowl")], "Fill the bowl"),
-        ("the text comes in two blocks", [text("Walk t"), text("he cat")], "Walk the cat"),
-        ("other blocks come between", [text("Sit, "), redacted, text("stay")], "Sit, stay"),
-        ("one block of two is empty", [text("Heel\n\nand wait"), text("")], "Heel\n\nand wait"),
+        (say("the model thinks first"), [thinking, text("Fill the bowl")], "Fill the bowl"),
+        (say("the text comes in two blocks"), [text("Walk t"), text("he cat")], "Walk the cat"),
+        (say("other blocks come between"), [text("Sit, "), redacted, text("stay")], "Sit, stay"),
+        (
+            say("one block of two is empty"),
+            [text("Heel\n\nand wait"), text("")],
+            "Heel\n\nand wait",
+        ),
     ):
         with case(what):
             expect(await title("end_turn", *blocks), whole)
     for what, stop_reason, blocks in (
-        ("the answer is cut off", "max_tokens", [text("Walk th")]),
-        ("the model refuses partway", "refusal", [text("Walk")]),
-        ("the provider pauses the turn", "pause_turn", [text("Walk")]),
-        ("the context window fills up", "model_context_window_exceeded", [text("Walk")]),
-        ("the answer stops for a reason that is new", "some_new_reason", [text("Walk")]),
-        ("the answer is only thinking", "end_turn", [thinking]),
-        ("the answer has no blocks", "end_turn", []),
-        ("the answer's text is empty", "end_turn", [text("")]),
+        (say("the answer is cut off"), "max_tokens", [text("Walk th")]),
+        (say("the model refuses partway"), "refusal", [text("Walk")]),
+        (say("the provider pauses the turn"), "pause_turn", [text("Walk")]),
+        (say("the context window fills up"), "model_context_window_exceeded", [text("Walk")]),
+        (say("the answer stops for a reason that is new"), "some_new_reason", [text("Walk")]),
+        (say("the answer is only thinking"), "end_turn", [thinking]),
+        (say("the answer has no blocks"), "end_turn", []),
+        (say("the answer's text is empty"), "end_turn", [text("")]),
     ):
         with case(what):
             got = await title(stop_reason, *blocks)
-            require(got == REFUSED, f"It should raise ToolError, but returned {got!r}.")
+            require(
+                got == REFUSED, say("It should raise ToolError, but returned {got!r}.", got=got)
+            )
 
 
 async def check_2(build_counter: Callable[..., Any]) -> None:
@@ -208,37 +223,42 @@ async def check_2(build_counter: Callable[..., Any]) -> None:
                 result = await client.call_tool("count_lines", arguments)
             for method in DEPRECATED:
                 used = any(f'"{method}"' in frame.text for frame in wire)
-                require(not used, f"`{method}` is deprecated, and it still crossed the wire.")
+                require(
+                    not used,
+                    say("`{method}` is deprecated, and it still crossed the wire.", method=method),
+                )
             return result
 
         roots = answering(types.ListRootsResult.model_validate({"roots": [{"uri": top.as_uri()}]}))
         for era, mode in ERAS.items():
             for what, allowed, project_root, rel_path, lines, offer in (
-                ("a host that offers roots", [work], work / "app", "a.py", 3, roots),
-                ("a host with no roots", [work], work, "app/a.py", 3, None),
-                ("the second of two allowed folders", [work, home], home, "b.py", 2, None),
-                ("the first of two allowed folders", [home, work], home, "b.py", 2, None),
+                (say("a host that offers roots"), [work], work / "app", "a.py", 3, roots),
+                (say("a host with no roots"), [work], work, "app/a.py", 3, None),
+                (say("the second of two allowed folders"), [work, home], home, "b.py", 2, None),
+                (say("the first of two allowed folders"), [home, work], home, "b.py", 2, None),
             ):
                 wire = Wire()
-                with case(f"{what}, in {era}", wire):
+                with case(say("{what}, in {era}", what=what, era=era), wire):
                     options = {"mode": mode, "list_roots_callback": offer}
                     result = await count(allowed, project_root, rel_path, **options)
-                    require(not result.is_error, f"The call failed: {text_of(result)}")
+                    require(
+                        not result.is_error, say("The call failed: {error}", error=text_of(result))
+                    )
                     expect(text_of(result), str(lines), "the number of lines")
                     require(records, 'Nothing was logged to the logger named "counter".')
 
         escapes = [
-            ("project_root is above the allowed folder", [work], top, "work-private/a.py"),
-            ("project_root only begins like the allowed folder", [work], private, "a.py"),
-            ("project_root climbs out", [work], work / ".." / private.name, "a.py"),
-            ("rel_path climbs out", [work], work, "../work-private/a.py"),
-            ("rel_path is absolute", [work], work, str(private / "a.py")),
-            ("no folder is allowed", [], home, "b.py"),
+            (say("project_root is above the allowed folder"), [work], top, "work-private/a.py"),
+            (say("project_root only begins like the allowed folder"), [work], private, "a.py"),
+            (say("project_root climbs out"), [work], work / ".." / private.name, "a.py"),
+            (say("rel_path climbs out"), [work], work, "../work-private/a.py"),
+            (say("rel_path is absolute"), [work], work, str(private / "a.py")),
+            (say("no folder is allowed"), [], home, "b.py"),
         ]
         with suppress(OSError):  # Windows may not let this account make a link
             (work / "link").symlink_to(private, target_is_directory=True)
-            escapes.append(("rel_path goes through a link", [work], work, "link/a.py"))
-            escapes.append(("project_root is a link", [work], work / "link", "a.py"))
+            escapes.append((say("rel_path goes through a link"), [work], work, "link/a.py"))
+            escapes.append((say("project_root is a link"), [work], work / "link", "a.py"))
         for what, allowed, project_root, rel_path in escapes:
             wire = Wire()
             with case(what, wire):
@@ -282,7 +302,7 @@ async def check_3(build_cleaner: Callable[..., Any]) -> None:
     forms = answering(types.ElicitResult(action="decline"))
     for era, mode in ERAS.items():
         wire = Wire()
-        with case(f"the host lends its model, in {era}", wire):
+        with case(say("the host lends its model, in {era}", era=era), wire):
             server = new_cleaner(era)
             said = await clean_up(mode, "walkies!!1", sampling_callback=lend)
             require(not bought, "It called `provider`, though the host has sampling.")
@@ -290,12 +310,12 @@ async def check_3(build_cleaner: Callable[..., Any]) -> None:
             expect(len(lent), 1, "the number of sampling requests")
             require("walkies!!1" in lent[0], "The host's model was not shown the commit message.")
         wire = Wire()
-        with case(f"the person presses Reject, in {era}", wire):
+        with case(say("the person presses Reject, in {era}", era=era), wire):
             await clean_up(mode, "wip", sampling_callback=reject)
             require(not bought, "They said no, and the text went to `provider` anyway.")
-        for what, offer in (("no sampling", None), ("no sampling, but has forms", forms)):
+        for what, offer in ((say("no sampling"), None), (say("no sampling, but has forms"), forms)):
             wire = Wire()
-            with case(f"the host has {what}, in {era}", wire):
+            with case(say("the host has {what}, in {era}", what=what, era=era), wire):
                 said = await clean_up(mode, "fixd teh bowl", elicitation_callback=offer)
                 expect(said, f"The provider's words, in {era}")
                 expect(len(bought), 1, "the number of calls to `provider`")
