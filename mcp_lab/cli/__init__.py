@@ -7,17 +7,20 @@ from typing import Annotated
 import typer
 
 from mcp_lab.cli import audit, doctor, explain, grade, init, migrate, probe, reset, start
+from mcp_lab.cli._language import TranslatedCommand
 
 app = typer.Typer(
     help="A Jupyter course on the advanced half of MCP. With no command, it runs `start`.",
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-app.command()(start.start)
-app.command()(init.init)
-app.command()(reset.reset)
+app.command(cls=TranslatedCommand, help=start.HELP)(start.start)
+app.command(cls=TranslatedCommand, help=init.HELP)(init.init)
+app.command(cls=TranslatedCommand, help=reset.HELP)(reset.reset)
 app.command()(doctor.doctor)
-app.command(context_settings=explain.SETTINGS)(explain.explain)
+app.command(cls=TranslatedCommand, help=explain.HELP, context_settings=explain.SETTINGS)(
+    explain.explain
+)
 app.command()(audit.audit)
 app.command()(migrate.migrate)
 app.command(cls=probe.Command)(probe.probe)

@@ -7,14 +7,17 @@ from typing import Annotated
 
 import typer
 
+from mcp_lab.cli._language import spoken
+from mcp_lab.course.reasons import with_reason
 from mcp_lab.lessons import CourseError
+from mcp_lab.notebook.language import N_, _, using
 
 Language = Annotated[
     str | None,
     typer.Option(
         "--lang",
         metavar="LANG",
-        help="The language, such as en or zh. The folder remembers it, and keeps your work.",
+        help=N_("The language, such as en or zh. The folder remembers it, and keeps your work."),
     ),
 ]
 Added = Annotated[
@@ -35,5 +38,17 @@ def plain_errors() -> Iterator[None]:
     try:
         yield
     except (CourseError, OSError) as error:
-        typer.echo(f"Error: {error}", err=True)
+        problem = with_reason(error) if isinstance(error, OSError) else error
+        typer.echo(_("Error: {error}").format(error=problem), err=True)
         raise typer.Exit(2) from None
+
+
+@contextmanager
+def working_on(folder: Path | None, language: str | None = None) -> Iterator[Path]:
+    """Yield the folder that a command is for. Meanwhile errors are plain, and in its language."""
+    from mcp_lab.course.folder import default_folder
+
+    with plain_errors():
+        folder = (folder or default_folder()).expanduser()
+    with using(spoken(folder, language)), plain_errors():
+        yield folder

@@ -18,6 +18,7 @@ from typing import Annotated, Any, Literal
 
 from mcp_lab.lessons import CourseError
 from mcp_lab.notebook.errors import causes, headline
+from mcp_lab.notebook.language import ENGLISH, using
 from mcp_lab.notebook.patches import import_jsonschema_quickly
 
 SECONDS = 150
@@ -109,7 +110,8 @@ async def working_folder(folder: Path | None) -> str:
     if not folder.exists():
         return f"there is none at {folder} yet; `mcp-lab start` makes it"
     try:
-        report = pending(folder)
+        with using(ENGLISH):  # like the rest of what `doctor` prints
+            report = pending(folder)
     except CourseError as error:
         raise Problem(f"{folder} cannot be used", str(error)) from None
     if bad := report.unreadable | report.failed:

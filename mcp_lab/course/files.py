@@ -12,6 +12,7 @@ from pathlib import Path
 
 from mcp_lab.course import owners
 from mcp_lab.course.editions import Notebook
+from mcp_lab.notebook.language import _
 
 MAX_CELLS = 5000
 
@@ -67,13 +68,15 @@ def parse(content: bytes) -> Notebook:
     try:
         notebook: Notebook = json.loads(content)
     except UnicodeDecodeError:
-        raise ValueError("it is not saved as UTF-8") from None
+        raise ValueError(_("it is not saved as UTF-8")) from None
     except (ValueError, RecursionError) as error:
-        raise ValueError(f"it is not valid JSON: {error}" if content else "it is empty") from None
+        if not content:
+            raise ValueError(_("it is empty")) from None
+        raise ValueError(_("it is not valid JSON: {error}").format(error=error)) from None
     if not _is_notebook(notebook):
-        raise ValueError("it is not a notebook in Jupyter's format 4")
+        raise ValueError(_("it is not a notebook in Jupyter's format 4"))
     if len(notebook["cells"]) > MAX_CELLS:
-        raise ValueError(f"it has over {MAX_CELLS} cells")
+        raise ValueError(_("it has over {count} cells").format(count=MAX_CELLS))
     return notebook
 
 

@@ -11,7 +11,7 @@ from mcp_lab.course.copies import lesson_copy, to_text
 from mcp_lab.course.editions import from_lines
 from mcp_lab.folder_record import FOLDER_RECORD, DamagedRecord, NewerRecord, Record
 from mcp_lab.lessons import CourseError, lessons, originals
-from mcp_lab.notebook.language import ENGLISH, available, known
+from mcp_lab.notebook.language import ENGLISH, _, available, known, listed
 
 
 def read_record(folder: Path) -> Record:
@@ -22,10 +22,14 @@ def read_record(folder: Path) -> Record:
         if record is not None:
             _check_fingerprints(record)
     except NewerRecord:
-        raise CourseError(f"{folder} was made by a newer MCP Lab. Upgrade to use it.") from None
+        raise CourseError(
+            _("{folder} was made by a newer MCP Lab. Upgrade to use it.").format(folder=folder)
+        ) from None
     except DamagedRecord:
         file = folder / FOLDER_RECORD
-        raise CourseError(f"{file} is damaged. Delete it, which loses none of your work.") from None
+        raise CourseError(
+            _("{file} is damaged. Delete it, which loses none of your work.").format(file=file)
+        ) from None
     return record or Record(language_named(os.environ.get("MCP_LAB_LANG") or ENGLISH))
 
 
@@ -49,7 +53,8 @@ def save_record(record: Record, folder: Path) -> None:
 def language_named(name: str) -> str:
     if language := known(name):
         return language
-    raise CourseError(f"There is no edition in {name!r}. Choose from: {', '.join(available())}.")
+    problem = _("There is no edition in {name!r}. Choose from: {languages}.")
+    raise CourseError(problem.format(name=name, languages=listed(available())))
 
 
 def default_folder() -> Path:
@@ -74,13 +79,15 @@ def refuse_originals(folder: Path) -> None:
     """Stop a command that would write over the installed lessons or docs."""
     for mine, ours in ((folder, originals()), (folder / "docs", originals().parent / "docs")):
         if mine.exists() and ours.exists() and mine.samefile(ours):
-            raise CourseError(f"{folder} holds the originals. Name another folder to work in.")
+            problem = _("{folder} holds the originals. Name another folder to work in.")
+            raise CourseError(problem.format(folder=folder))
 
 
 def reset_lesson(lesson: Path, folder: Path) -> Path | None:
     """Restore a lesson. Return where the learner's copy went, if there was one to keep."""
     if not folder.is_dir():
-        raise CourseError(f"There is no working folder at {folder}. Name yours with --dir.")
+        problem = _("There is no working folder at {folder}. Name yours with --dir.")
+        raise CourseError(problem.format(folder=folder))
     refuse_originals(folder)
     target = folder / lesson.name
     fresh = to_text(lesson_copy(lesson, read_record(folder).language)).encode()

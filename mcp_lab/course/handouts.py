@@ -15,6 +15,7 @@ from mcp_lab.course.editions import Notebook, digest, source
 from mcp_lab.course.folder import read_record
 from mcp_lab.folder_record import FOLDER_RECORD
 from mcp_lab.lessons import ADDED, LESSON_FILES, CourseError, lessons, originals
+from mcp_lab.notebook.language import _
 from mcp_lab.practice.exercises.catalog import Exercise, in_notebook, of_lesson
 
 FIRST_NUMBER = 10
@@ -59,18 +60,22 @@ def own_lessons(folder: Path) -> Path:
     root = (folder / ADDED if (folder / ADDED).is_dir() else folder).resolve()
     notebooks = sorted(root.glob(LESSON_FILES))
     if not notebooks:
-        raise CourseError(f"{folder} holds no lesson. One is a notebook such as 50_tricks.ipynb.")
+        problem = _("{folder} holds no lesson. One is a notebook such as 50_tricks.ipynb.")
+        raise CourseError(problem.format(folder=folder))
     numbers = [notebook.name[:2] for notebook in notebooks]
     for stray in root.glob("[0-9][0-9]/exercises.toml"):
         if stray.parent.name not in numbers:
-            raise CourseError(f"{stray} has no notebook {stray.parent.name}_NAME.ipynb beside it.")
+            problem = _("{file} has no notebook {number}_NAME.ipynb beside it.")
+            raise CourseError(problem.format(file=stray, number=stray.parent.name))
     for notebook in notebooks:
         try:
             if numbers.count(notebook.name[:2]) > 1:
-                raise ValueError("another notebook there has its number")
+                raise ValueError(_("another notebook there has its number"))
             _make_sure_whole(notebook, root / notebook.name[:2])
         except (ValueError, SyntaxError, OSError) as error:
-            raise CourseError(f"{notebook} cannot be added: {error}.") from None
+            raise CourseError(
+                _("{notebook} cannot be added: {error}.").format(notebook=notebook, error=error)
+            ) from None
     return root
 
 
@@ -78,7 +83,7 @@ def _make_sure_whole(notebook: Path, folder: Path) -> None:
     """Raise a ValueError unless a notebook and its numbered folder agree on their exercises."""
     ours = {lesson.name[:2]: lesson.name for lesson in lessons()}
     if notebook.name.casefold() in ours.values():
-        raise ValueError("a built-in lesson has that name")
+        raise ValueError(_("a built-in lesson has that name"))
     files.parse(notebook.read_bytes())
     written = in_notebook(notebook)
     file = folder / "exercises.toml"
@@ -87,25 +92,28 @@ def _make_sure_whole(notebook: Path, folder: Path) -> None:
     entries = tomllib.loads(file.read_text(encoding="utf-8-sig")).get("exercise", [])
     ids = [str(entry.get("id")) for entry in entries]
     if sorted(ids) != sorted(written) or not ids:
-        raise ValueError(
-            f'it has a line `await check("ID", name)` for {sorted(written)}, but {file} has an '
-            f"[[exercise]] for {sorted(ids)}"
+        problem = _(
+            'it has a line `await check("ID", name)` for {checked}, but {file} has an '
+            "[[exercise]] for {listed}"
         )
+        raise ValueError(problem.format(checked=sorted(written), file=file, listed=sorted(ids)))
     checks = ast.parse((folder / "checks.py").read_bytes(), "checks.py")
     defined = {node.name for node in checks.body if isinstance(node, ast.AsyncFunctionDef)}
     least = FIRST_NUMBER if folder.name in ours else 1
     for name, entry in zip(ids, entries, strict=True):
-        lesson, _, number = name.partition(".")
+        lesson, _dot, number = name.partition(".")
         is_own_step = folder.name not in ours and re.fullmatch("[a-z]", number)
         is_free = is_own_step or (number.isdecimal() and int(number) >= least)
         if lesson != folder.name or not is_free:
-            raise ValueError(f"its ids must be {folder.name}.{least} or higher, and one is {name}")
+            problem = _("its ids must be {lesson}.{least} or higher, and one is {name}")
+            raise ValueError(problem.format(lesson=folder.name, least=least, name=name))
         _check_keys(name, entry)
         if f"check_{number}" not in defined:
-            raise ValueError(f"checks.py has no `async def check_{number}`")
+            raise ValueError(_("checks.py has no `async def check_{number}`").format(number=number))
     for exercise in of_lesson(notebook, folder):
         if exercise.solution.strip() and exercise.solution.strip() in exercise.starter:
-            raise ValueError(f"the cell of {exercise.id} holds its solution, and not a starter")
+            problem = _("the cell of {exercise} holds its solution, and not a starter")
+            raise ValueError(problem.format(exercise=exercise.id))
 
 
 def _check_keys(name: str, entry: dict[str, Any]) -> None:
@@ -113,9 +121,11 @@ def _check_keys(name: str, entry: dict[str, Any]) -> None:
     if "project" in entry and "starter" not in entry:
         required.add("solution")  # The starter is then worked out from it.
     if lacking := required - entry.keys():
-        raise ValueError(f"exercise {name} has no {min(lacking)}")
+        raise ValueError(_("exercise {name} has no {key}").format(name=name, key=min(lacking)))
     if unknown := entry.keys() - REQUIRED_KEYS - OPTIONAL_KEYS:
-        raise ValueError(f"exercise {name} has the unknown key {min(unknown)}")
+        raise ValueError(
+            _("exercise {name} has the unknown key {key}").format(name=name, key=min(unknown))
+        )
 
 
 def add_lessons(given: Path, folder: Path, *, solutions: bool) -> Additions:
@@ -125,7 +135,8 @@ def add_lessons(given: Path, folder: Path, *, solutions: bool) -> Additions:
     """
     handout, store = find_handout(given), folder / ADDED
     if (handout or given).resolve() in (store.resolve(), folder.resolve()):
-        raise CourseError(f"{folder} holds the originals. Name another folder to hand out.")
+        problem = _("{folder} holds the originals. Name another folder to hand out.")
+        raise CourseError(problem.format(folder=folder))
     additions = Additions(hide_solutions=bool(handout and read_record(handout).hide_solutions))
     if handout and _has_only_our_lessons(handout):
         return additions
@@ -197,9 +208,11 @@ def _pictures(file: Path, notebook: Notebook) -> Copies:
     copies: Copies = {}
     for path in links.pictures(notebook, root):
         if not links.is_inside(root, path):
-            raise CourseError(f"{file} shows {path}, which is outside {root}. Move it in there.")
+            problem = _("{file} shows {path}, which is outside {root}. Move it in there.")
+            raise CourseError(problem.format(file=file, path=path, root=root))
         if not links.is_picture(root, path):
-            raise CourseError(f"{file} shows {path}, and {root} has no picture of that name.")
+            problem = _("{file} shows {path}, and {root} has no picture of that name.")
+            raise CourseError(problem.format(file=file, path=path, root=root))
         copies[root / path] = (root / path).read_bytes()
     return copies
 
@@ -217,7 +230,8 @@ def _numbered_folder(file: Path, notebook: Notebook, solutions: bool) -> Copies:
     copies: Copies = {}
     for each in chosen:
         if not each.resolve().is_relative_to(file.parent):
-            raise CourseError(f"{each} is a link to a file outside {file.parent}. Copy it in.")
+            problem = _("{link} is a link to a file outside {folder}. Copy it in.")
+            raise CourseError(problem.format(link=each, folder=file.parent))
         copies[each] = each.read_bytes()
     if exercises and not solutions:
         texts = {each: each.read_text("utf-8", "replace") for each in chosen}
@@ -232,10 +246,11 @@ def _refuse_solutions(texts: dict[Path, str], exercises: list[Exercise]) -> None
         solution = "".join(exercise.solution.split())
         for file, text in texts.items():
             if solution and solution in "".join(text.split()):
-                raise CourseError(
-                    f"{file} holds the solution of {exercise.id}, and a learner would get it. "
+                problem = _(
+                    "{file} holds the solution of {exercise}, and a learner would get it. "
                     "Take it out, or use --with-solutions."
                 )
+                raise CourseError(problem.format(file=file, exercise=exercise.id))
 
 
 def _without_outputs(file: Path) -> Notebook:
@@ -271,7 +286,8 @@ def _refuse_comparing_checks(checks: Path) -> None:
     for node in ast.walk(ast.parse(checks.read_bytes())):
         imported = isinstance(node, ast.alias) and node.name == "solution"
         if imported or (isinstance(node, ast.Attribute) and node.attr == "solution"):
-            raise CourseError(
-                f"{checks} compares answers with the solution, so it cannot work without it. "
+            problem = _(
+                "{checks} compares answers with the solution, so it cannot work without it. "
                 "Write out what each case expects, or use --with-solutions."
             )
+            raise CourseError(problem.format(checks=checks))

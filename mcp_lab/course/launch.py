@@ -18,7 +18,7 @@ from traitlets import default
 from mcp_lab.course import owners
 from mcp_lab.folder_record import FOLDER_RECORD
 from mcp_lab.lessons import CourseError, lessons
-from mcp_lab.notebook.language import ENGLISH, locale
+from mcp_lab.notebook.language import ENGLISH, _, locale
 from mcp_lab.notebook.patches import import_jsonschema_quickly
 
 LOOPBACK = "127.0.0.1"
@@ -61,10 +61,16 @@ def require_free(port: int) -> None:
         socket.create_server((LOOPBACK, port)).close()
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
-            problem = f"Port {port} is in use, perhaps by an MCP Lab that is still running."
+            problem = _(
+                "Port {port} is in use, perhaps by an MCP Lab that is still running. "
+                "Choose another, or leave out --port."
+            )
         else:
-            problem = f"This computer does not let you use port {port}."
-        raise CourseError(f"{problem} Choose another, or leave out --port.") from None
+            problem = _(
+                "This computer does not let you use port {port}. "
+                "Choose another, or leave out --port."
+            )
+        raise CourseError(problem.format(port=port)) from None
 
 
 def run_jupyterlab(

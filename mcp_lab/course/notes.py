@@ -9,7 +9,7 @@ import re
 from typing import Literal, NamedTuple
 
 from mcp_lab.course.editions import Cell, digest, source
-from mcp_lab.notebook.language import N_, translate
+from mcp_lab.notebook.language import N_, gap, listed, translate, using
 
 Kind = Literal["both", "starter", "task", "gone", "translation"]
 """These words are stored in notebooks. "both" means that both sides changed a cell."""
@@ -77,8 +77,8 @@ def translation(english_digest: str, edited_digest: str, language: str, prose: s
 
 def about_names(kind: str, names: list[str], language: str) -> str:
     """A sentence for `set_aside` or `left_running`."""
-    listed = ", ".join(f"`{name}`" for name in names)
-    return translate(NAMES[kind], "ui", language).format(names=listed)
+    with using(language):
+        return translate(NAMES[kind], "ui").format(names=listed(f"`{name}`" for name in names))
 
 
 def set_aside(reasons: list[str], language: str) -> Cell:
@@ -104,7 +104,8 @@ def definitions(statements: list[str], language: str) -> Cell:
 
 
 def _opened(sentences: list[str], language: str) -> str:
-    return "> " + translate(_OPENING, "ui", language).format(text=" ".join(sentences))
+    with using(language):
+        return "> " + translate(_OPENING, "ui").format(text=gap().join(sentences))
 
 
 def _fenced(text: str, syntax: str) -> str:

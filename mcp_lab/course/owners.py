@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from mcp_lab.notebook.language import _
+
 ROOT = 0
 
 
@@ -32,7 +34,8 @@ def refuse_links(path: Path) -> None:
                 continue
             link = part.lstat()
             if link.st_uid != ROOT:
-                raise PermissionError(f"{part} is another user's link, which root does not follow")
+                problem = _("{link} is another user's link, which root does not follow")
+                raise PermissionError(problem.format(link=part))
             if (link.st_dev, link.st_ino) not in followed:
                 followed.add((link.st_dev, link.st_ino))
                 waiting.append(part.parent / part.readlink())

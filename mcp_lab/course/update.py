@@ -13,8 +13,10 @@ from mcp_lab.course.copies import LEARNERS_PAGES, lesson_copy, page_copy, to_tex
 from mcp_lab.course.editions import METADATA, Notebook, digest, first_release, from_lines
 from mcp_lab.course.folder import language_named, read_record, refuse_originals, save_record
 from mcp_lab.course.merge import Merged, merge
+from mcp_lab.course.reasons import reason
 from mcp_lab.folder_record import FOLDER_RECORD, FORMAT, Record
 from mcp_lab.lessons import ADDED, CourseError, all_lessons, originals, using
+from mcp_lab.notebook.language import _
 
 EARLIER = FOLDER_RECORD.with_name("earlier")
 LOCK = FOLDER_RECORD.with_name("lock")
@@ -69,7 +71,7 @@ def update(
             save_record(record, folder)
     except OSError as error:
         # Not raised, so that a learner whose disk is full can still start JupyterLab and tidy up.
-        report.failed[folder / FOLDER_RECORD] = error.strerror or str(error)
+        report.failed[folder / FOLDER_RECORD] = reason(error)
     return report
 
 
@@ -125,7 +127,7 @@ class _Update:
         try:
             step(target)
         except OSError as error:
-            self.report.failed[target] = error.strerror or str(error)
+            self.report.failed[target] = reason(error)
         except CourseError as error:
             self.report.unreadable[target] = str(error)
 
@@ -150,7 +152,7 @@ class _Update:
         except ValueError as error:
             raise CourseError(error) from None
         if editions.format_of(theirs) > FORMAT:
-            raise CourseError("it was made by a newer MCP Lab")
+            raise CourseError(_("it was made by a newer MCP Lab"))
         old = editions.edition_of(theirs, map(from_lines, history))
         if old == from_lines(fresh["metadata"][METADATA]["cells"]):
             return
@@ -209,7 +211,7 @@ class _Update:
         if keep and content is not None:
             files.keep(target, content, self.folder / EARLIER)
         if content != files.read(target):
-            raise OSError("it was saved during the update")
+            raise OSError(_("it was saved during the update"))
         files.write(target, new)
 
 

@@ -14,6 +14,7 @@ from mcp_lab.course.handouts import Additions, add_lessons, find_handout, is_sto
 from mcp_lab.course.update import LOCK, update
 from mcp_lab.folder_record import FOLDER_RECORD
 from mcp_lab.lessons import CourseError
+from mcp_lab.notebook.language import _
 
 
 def build(
@@ -21,21 +22,24 @@ def build(
 ) -> Additions:
     """Write a hand-out, in place of an earlier one if that is still as we wrote it."""
     if target.exists() and not _is_unchanged_handout(target):
-        raise CourseError(
-            f"{target} is not a hand-out as `init` wrote it, so it was left alone. "
+        problem = _(
+            "{target} is not a hand-out as `init` wrote it, so it was left alone. "
             "Choose another name, or delete it."
         )
+        raise CourseError(problem.format(target=target))
     if sources and (sources.is_file() or find_handout(sources) or is_store(sources)):
-        raise CourseError(
-            f"{sources} is a hand-out or a working folder. "
+        problem = _(
+            "{sources} is a hand-out or a working folder. "
             "Give --add the folder in which you write your lessons."
         )
+        raise CourseError(problem.format(sources=sources))
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         additions = add_lessons(sources, folder, solutions=solutions) if sources else Additions()
         report = update(folder, language, hide, handout=True)
         for file, why in (report.failed | report.unreadable).items():
-            raise CourseError(f"{target} was not written, because of {file.name}: {why}.")
+            problem = _("{target} was not written, because of {file}: {why}.")
+            raise CourseError(problem.format(target=target, file=file.name, why=why))
         (folder / LOCK).unlink(missing_ok=True)
         files.write(target, _zipped(folder, target.stem))
     return additions
@@ -52,9 +56,12 @@ def unpacked(given: Path) -> Iterator[Path]:
             with ZipFile(given) as archive:
                 archive.extractall(scratch)
         except (BadZipFile, zlib.error, EOFError, RuntimeError) as error:
-            raise CourseError(f"{given} cannot be read as a zip: {error}.") from None
+            raise CourseError(
+                _("{given} cannot be read as a zip: {error}.").format(given=given, error=error)
+            ) from None
         if not (handout := find_handout(Path(scratch))):
-            raise CourseError(f"{given} is not a hand-out: it has no {FOLDER_RECORD.as_posix()}.")
+            problem = _("{given} is not a hand-out: it has no {record}.")
+            raise CourseError(problem.format(given=given, record=FOLDER_RECORD.as_posix()))
         yield handout
 
 

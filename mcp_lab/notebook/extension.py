@@ -98,8 +98,11 @@ class _Reporter(logging.Handler):
             tracebacks.append(f"{HEADER} on an MCP server\n{server_error}")
         found = explain("\n".join(tracebacks))
         if slips or found or hidden:
-            text = slips + [f"On the server: {line}" for line in hidden]
-            text += [f"{each.title}\nCause: {each.cause}\nFix: {each.fix}" for each in found]
+            text = slips + [_("On the server: {error}").format(error=line) for line in hidden]
+            for each in found:
+                cause_line = _("Cause: {cause}").format(cause=each.cause)
+                fix_line = _("Fix: {fix}").format(fix=each.fix)
+                text.append(f"{each.title}\n{cause_line}\n{fix_line}")
             html = render(
                 "notebook/failure.html",
                 slips=slips,

@@ -14,6 +14,11 @@ TRACEBACK = (
 )
 
 
+@pytest.fixture(autouse=True)
+def away_from_any_working_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
 def run(*arguments, stdin=None):
     options = {"help_option_names": ["--help", "-h"]}  # as `main` gives them
     return CliRunner().invoke(app, ["explain", *arguments], input=stdin, **options)
@@ -63,7 +68,7 @@ def test_the_explanation_is_in_the_learners_language(tmp_path, monkeypatch):
     catalog = "".join(f'msgid "{id}"\nmsgstr "{text}"\n\n' for id, text in english.items())
     (tmp_path / "zh" / "errors.po").write_text(catalog, encoding="utf-8")
     monkeypatch.setattr(language, "LOCALES", tmp_path)
-    monkeypatch.setattr(language, "current", lambda: "zh")
+    monkeypatch.setenv("MCP_LAB_LANG", "zh")
     shown = run("Sampling not supported\ncannot import name 'Cursor' from 'mcp.types'").stdout
     assert "没有采样回调" in shown and "`Cursor` 属于 SDK 1.x" in shown
     assert shown.count("句") == 30 and max(map(cell_len, shown.splitlines())) <= 100
