@@ -16,16 +16,21 @@ from markupsafe import Markup
 
 from scripts.website.search.sections import Section
 
-WEIGHTS = {"title": 2, "heading": 7, "prose": 1, "code": 0.6, "wire": 0.2}
+WEIGHTS = {"title": 2, "heading": 4, "prose": 1, "code": 0.6, "wire": 0.2}
 """How much a word counts, on Pagefind's scale of 0 to 10. `title` is that of the whole page."""
 READY_MADE_INTERFACES = "pagefind-*ui.*", "pagefind-highlight.js"
 
-# static/search/query.js splits a query by the same two patterns.
-_NAME = re.compile(r"[A-Za-z0-9_]+(?:[./:'’-][A-Za-z0-9_]+)*")
+# static/search/query.js splits a query in the same way.
 _UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]+")
-_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
-_LONGEST_NAME = 60
+"""Kana and Chinese characters."""
+_NAME = re.compile(r"\w+(?:[./:'’-]\w+)*")
+_JOINT = re.compile(r"[\W_]+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
+_LONGEST_NAME = 100
 """Anything longer is a token or a hash, which nobody types."""
+
+_RECORD = Markup(
+    '<html><meta data-pagefind-meta="section[content]" content="{shown}"><body>{body}</body></html>'
+)
 
 
 def words(text: str) -> list[str]:
@@ -34,12 +39,10 @@ def words(text: str) -> list[str]:
     Chinese is listed as each pair of neighboring characters, which needs no dictionary.
     """
     found = []
-    for name in _NAME.findall(text):
-        parts = [part.lower() for part in _PART.findall(name)]
-        if len(name) > _LONGEST_NAME:
-            continue
-        for start in range(len(parts)):
-            found.append("".join(parts[start:]))
+    for name in _NAME.findall(_UNSPACED.sub(" ", text)):
+        if len(name) <= _LONGEST_NAME:
+            parts = [part.lower() for part in _JOINT.split(name) if part]
+            found += ["".join(parts[start:]) for start in range(len(parts))]
     for run in _UNSPACED.findall(text):
         found += [run[start : start + 2] for start in range(len(run))]
     return found
@@ -57,8 +60,9 @@ def write_index(sections: list[Section], out: Path) -> None:
 
 
 def _record(section: Section) -> str:
+    passages = list(dict.fromkeys(section.passages))
     texts = [(WEIGHTS["title"], section.title)]
-    texts += [(WEIGHTS[each.kind], each.text) for each in dict.fromkeys(section.passages)]
+    texts += [(WEIGHTS[each.kind], each.text) for each in passages]
     body = Markup()
     for weight, text in texts:
         body += Markup('<p data-pagefind-weight="{}">{}</p>').format(weight, " ".join(words(text)))
@@ -66,9 +70,6 @@ def _record(section: Section) -> str:
         "page": section.page,
         "title": section.title,
         "anchor": section.anchor,
-        "passages": [[each.kind, each.text] for each in dict.fromkeys(section.passages)],
+        "passages": [[each.kind, each.text] for each in passages],
     }
-    page = Markup(
-        '<html><meta data-pagefind-meta="section[content]" content="{}"><body>{}</body></html>'
-    )
-    return page.format(json.dumps(shown, ensure_ascii=False), body)
+    return _RECORD.format(shown=json.dumps(shown, ensure_ascii=False), body=body)

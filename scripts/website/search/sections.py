@@ -13,6 +13,7 @@ SKIPPED = ", ".join(
         "[data-pagefind-ignore], aside, nav, button, .notice, .lessons, .headerlink",
         ".answer > summary, .unanswered",  # A Predict's buttons, and the second copy of its code
         ".route, .lanes",  # The names of a diagram's parties
+        ".ask > .muted",  # A question's kind and difficulty
         "style, script",
     ]
 )

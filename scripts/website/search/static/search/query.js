@@ -1,8 +1,8 @@
 // A query's terms, and where they are in a text. index.py lists a page's words in the same way.
 
-const NAME = /[A-Za-z0-9_]+(?:[./:'’-][A-Za-z0-9_]+)*/g;
+const NAME = /[\p{L}\p{N}_]+(?:[./:'’-][\p{L}\p{N}_]+)*/gu;
 const UNSPACED = /[\u3040-\u30ff\u3400-\u9fff]+/g;
-const PART = /[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+/g;
+const PUNCTUATION = /[^\p{L}\p{N}]/gu;
 const MOST_TERMS = 40;
 
 // The words that make a question of a topic. The section that answers it seldom has them.
@@ -10,7 +10,7 @@ const ASKING = new Set(
   `a an and are be between can could did difference do does for how i in is it mean means my of on or
   should that the this to versus vs was what what's when where which why with work works`.split(/\s+/),
 );
-const ASKING_IN_CHINESE = /[为是]?什么[是]?|怎么[样办]?|如何|怎样|为何|请问|是否|有?哪些|区别|意思|[的吗呢和与]/g;
+const ASKING_IN_CHINESE = /[为是]?什么是?|怎么[样办]?|如何|怎样|为何|请问|是否|有?哪些|区别|意思|[的吗呢和与]/g;
 const ENDING = /(?<=[a-z]{4})(l?ations?|ions?|ing|ed|ies|es|[ey])$|(?<=[a-z]{2}[^s])s$/;
 
 /** Each term has a `word` for Pagefind, a `pattern` for a text, and the `places` in the query that it stands for. */
@@ -20,12 +20,21 @@ export function termsOf(typed) {
   return (topical.length ? topical : split(query)).slice(0, MOST_TERMS);
 }
 
+/** The query with its names taken apart, such as `mcp.shared.McpError` into three. */
+export function loosened(query) {
+  return query.replace(PUNCTUATION, " ");
+}
+
+export function plain(text) {
+  return text.normalize("NFKC").toLowerCase().replace(PUNCTUATION, "");
+}
+
 function split(query) {
   const terms = [];
-  for (const { 0: name, index } of query.matchAll(NAME)) {
-    const parts = name.match(PART);
-    if (!parts) continue;
-    const word = parts.join("").toLowerCase();
+  const spaced = query.replace(UNSPACED, run => " ".repeat(run.length));
+  for (const { 0: name, index } of spaced.matchAll(NAME)) {
+    const word = plain(name);
+    if (!word) continue;
     const asking = ASKING.has(name.toLowerCase());
     // A word weighs as much as two Chinese characters.
     terms.push({ word, asking, pattern: patternOf(word), places: [index, index + 0.5] });
@@ -51,7 +60,7 @@ function placesOf(term, text) {
   const places = [];
   for (const { 0: found, index } of text.matchAll(term.pattern)) {
     const joint = text.slice(Math.max(0, index - 1), index + 1);
-    const withinWord = /^([A-Za-z][a-z]|\d\d)$/.test(joint);
+    const withinWord = /^([A-Za-z0-9][a-z]|\d\d)$/.test(joint);
     if (!withinWord) places.push([index, index + found.length]);
   }
   return places;

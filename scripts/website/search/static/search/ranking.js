@@ -1,8 +1,9 @@
 // Asking Pagefind for sections, and choosing the passage of each that is quoted.
 
-import { share, termsIn } from "./query.js";
+import { plain, share, termsIn } from "./query.js";
 
-const MOST_SECTIONS = 50;
+const MOST_SECTIONS = 60;
+const LEAST_SHARE = 0.4; // Of the query, for a section to be shown
 const KINDS = ["wire", "code", "heading", "prose"]; // From the worst to quote to the best
 
 let loading;
@@ -12,7 +13,7 @@ async function loadPagefind() {
   // Every edition is indexed as English (see index.py), and Pagefind reads the language here.
   const language = document.documentElement.lang;
   document.documentElement.lang = "en";
-  const pagefind = module.createInstance({ ranking: { pageLength: 0.5, metaWeights: { section: 0 } } });
+  const pagefind = module.createInstance({ ranking: { pageLength: 0.3, metaWeights: { section: 0 } } });
   document.documentElement.lang = language;
   return pagefind;
 }
@@ -21,10 +22,11 @@ async function loadPagefind() {
 export async function findPages(query, terms) {
   const hits = await askPagefind(terms);
   const read = await Promise.all(hits.map(hit => readSection(hit, query, terms)));
-  const sections = read.filter(section => section.share >= 0.4).sort((a, b) => b.score - a.score);
+  const sections = read.filter(section => section.score > 0 && section.share >= LEAST_SHARE);
+  sections.sort((a, b) => b.score - a.score);
   const pages = new Map();
   for (const section of sections) {
-    if (section.score < sections[0].score / 20) break;
+    if (section.share < 1 && section.score < sections[0].score / 30) continue;
     pages.set(section.page, [...(pages.get(section.page) ?? []), section]);
   }
   return [...pages.values()].sort((a, b) => pageScore(b) - pageScore(a));
@@ -55,13 +57,18 @@ async function readSection(hit, query, terms) {
     return { kind, text, found, fit: share(found, terms) + (asTyped ? 0.5 : 0) };
   });
   const [best] = [...passages].sort((a, b) => b.fit - a.fit || KINDS.indexOf(b.kind) - KINDS.indexOf(a.kind));
-  const held = share([...passages.flatMap(passage => passage.found), ...termsIn(section.title, terms)], terms);
-  const score = hit.score * held ** 2 * best.fit;
-  return { ...section, heading: passages[0].text, quote: best.text, share: held, score };
+  const [heading] = passages;
+  const inTitle = termsIn(section.title, terms);
+  const held = share([...inTitle, ...passages.flatMap(passage => passage.found)], terms);
+  const named = 1 + share(inTitle, terms) + 2 * share(heading.found, terms) ** 2;
+  const score = hit.score * held * best.fit * named * standing(section.page);
+  return { ...section, heading: heading.text, quote: best.text, share: held, score };
 }
 
-function plain(text) {
-  return text.normalize("NFKC").toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
+/** A lesson teaches what the reference only lists and a question only asks. */
+function standing(page) {
+  if (page === "practice.html") return 0.25;
+  return page.startsWith("docs/") ? 0.8 : 1;
 }
 
 /** A page's further sections count for less and less, so that a long page does not win by length. */

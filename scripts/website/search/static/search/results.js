@@ -1,6 +1,6 @@
 // The search page. Whatever is typed or quoted enters it as text, never as HTML.
 
-import { matchesIn, termsOf } from "./query.js";
+import { loosened, matchesIn, termsOf } from "./query.js";
 import { findPages } from "./ranking.js";
 
 const SHOWN_SECTIONS = 3;
@@ -14,19 +14,25 @@ let latest = 0;
 
 async function search() {
   const turn = ++latest;
-  const query = form.q.value.trim();
-  const terms = termsOf(query);
-  history.replaceState(null, "", `?${new URLSearchParams({ q: query })}`);
+  const typed = form.q.value.trim();
+  history.replaceState(null, "", `?${new URLSearchParams({ q: typed })}`);
   say("searching");
   try {
-    const pages = await findPages(query, terms);
+    let found = await find(typed);
+    if (!found.pages.length) found = await find(loosened(typed));
     if (turn !== latest) return;
+    const { query, terms, pages } = found;
     list.replaceChildren(...pages.map(sections => showPage(sections, query, terms)));
-    say(query ? outcome(pages.flat()) : "waiting");
+    say(typed ? outcome(pages.flat()) : "waiting");
   } catch (error) {
     say("failed");
     throw error;
   }
+}
+
+async function find(query) {
+  const terms = termsOf(query);
+  return { query, terms, pages: await findPages(query, terms) };
 }
 
 function outcome(sections) {
