@@ -77,6 +77,17 @@ def test_a_sentence_inside_another_is_translated_and_spaced():
     assert in_chinese(problem) == "期望 the colour 为 2，但实际是 1。"
 
 
+def test_an_outcome_that_a_check_compares_is_translated_in_its_quotes():
+    problem = failure_of(lambda: expect("rex", say("the result"))).problem
+    assert problem == "Expected the result to be 'the result', but it was 'rex'."
+    assert in_chinese(problem) == "期望结果为 '结果'，但实际是 'rex'。"
+
+
+def test_no_space_follows_a_chinese_full_stop():
+    first = say("It changed another file too.")
+    assert in_chinese(joined([first, first], " ")) == "工具还改动了另一个文件。" * 2
+
+
 def test_an_instructors_own_words_are_shown_as_written():
     def check():
         with case("a {dog} with {0} treats"):

@@ -8,7 +8,7 @@ from typing import Any
 from mcp_lab.notebook.errors import headline
 from mcp_lab.practice.exercises.cases import Failed, case, require_honest
 from mcp_lab.practice.exercises.catalog import find
-from mcp_lab.practice.exercises.sentences import say
+from mcp_lab.practice.exercises.sentences import Sentence, say
 
 Function = Callable[..., Any]
 
@@ -43,13 +43,20 @@ async def compare(
             seed = size * tries + attempt
             arguments = generate(Random(seed), size)
             try:
-                with case(say("the input `{input}`", input=show(*arguments))):
+                with case(_described(show(*arguments))):
                     expected = await _outcome(reference, generate(Random(seed), size), view)
                     _require_same(await _outcome(answer, arguments, view), expected)
             except Failed as failure:
                 failures.append(failure)
         if failures:
             raise min(failures, key=lambda failure: len(failure.case))
+
+
+def _described(shown: str) -> str:
+    """Values go in a code span, and a description in words does not."""
+    if isinstance(shown, Sentence):
+        return say("the input: {input}", input=shown)
+    return say("the input `{input}`", input=shown)
 
 
 async def _outcome(function: Function, arguments: tuple[Any, ...], view: Function) -> Any:

@@ -46,6 +46,8 @@ def say(template: str, /, **values: object) -> Sentence:
         value = values[name]
         if isinstance(value, Sentence) and placeholder == "{" + name + "}":
             parts[placeholder] = value
+        elif isinstance(value, Sentence) and placeholder.format(**values) == f"'{value}'":
+            parts[placeholder] = Sentence("'{text_0}'", {"{text_0}": value})  # an outcome, quoted
         else:
             parts[placeholder] = placeholder.format(**values)
     return Sentence(template, parts)
@@ -73,13 +75,17 @@ def translated(text: str, lesson: str = "") -> str:
     for piece in filter(None, _PLACEHOLDER.split(template)):
         part = text.parts.get(piece, piece)
         words = translated(part, lesson)
-        is_sentence = isinstance(part, Sentence)
-        # Chinese is set off from Latin letters, and a translator cannot know how a part will end.
-        at_a_seam = template != text.template and (is_sentence or after_a_sentence)
-        if at_a_seam and _NEEDS_A_SPACE.fullmatch(shown[-1:] + words[:1]):
-            shown += " "
-        shown, after_a_sentence = shown + words, is_sentence
+        if template != text.template and (after_a_sentence or isinstance(part, Sentence)):
+            words = _space_between(shown, words) + words
+        if after_a_sentence and shown.endswith("。"):
+            words = words.lstrip(" ")
+        shown, after_a_sentence = shown + words, isinstance(part, Sentence)
     return shown
+
+
+def _space_between(before: str, after: str) -> str:
+    """Chinese is set off from Latin letters, and a translator cannot know how a part will end."""
+    return " " if _NEEDS_A_SPACE.fullmatch(before[-1:] + after[:1]) else ""
 
 
 def to_json(text: str, limit: int | None = None) -> Any:
