@@ -16,8 +16,8 @@ from markupsafe import Markup
 
 from scripts.website.search.sections import Section
 
-WEIGHTS = {"title": 2, "heading": 4, "prose": 1, "code": 0.6, "wire": 0.2}
-"""How much a word counts, on Pagefind's scale of 0 to 10. `title` is that of the whole page."""
+WEIGHTS = {"heading": 4, "prose": 1, "code": 0.6, "wire": 0.2}
+"""How much a word counts, on Pagefind's scale of 0 to 10."""
 READY_MADE_INTERFACES = "pagefind-*ui.*", "pagefind-highlight.js"
 
 # static/search/query.js splits a query in the same way.
@@ -28,6 +28,7 @@ _JOINT = re.compile(r"[\W_]+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 _LONGEST_NAME = 100
 """Anything longer is a token or a hash, which nobody types."""
 
+_WORDS = Markup('<p data-pagefind-weight="{weight}">{words}</p>')
 _RECORD = Markup(
     '<html><meta data-pagefind-meta="section[content]" content="{shown}"><body>{body}</body></html>'
 )
@@ -61,11 +62,9 @@ def write_index(sections: list[Section], out: Path) -> None:
 
 def _record(section: Section) -> str:
     passages = list(dict.fromkeys(section.passages))
-    texts = [(WEIGHTS["title"], section.title)]
-    texts += [(WEIGHTS[each.kind], each.text) for each in passages]
     body = Markup()
-    for weight, text in texts:
-        body += Markup('<p data-pagefind-weight="{}">{}</p>').format(weight, " ".join(words(text)))
+    for passage in passages:
+        body += _WORDS.format(weight=WEIGHTS[passage.kind], words=" ".join(words(passage.text)))
     shown = {
         "page": section.page,
         "title": section.title,
