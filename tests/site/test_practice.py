@@ -123,9 +123,12 @@ def test_the_keyboard_is_enough_and_nothing_is_kept(page):
 
 
 def test_the_language_switch_keeps_the_question(page, address):
-    question, other = bank.all_questions()[40], available()[1]
+    question, other = bank.select(kind="trace")[0], available()[1]
     page.set_viewport_size(PHONE)
     page.goto(f"practice.html#{question.id}")
+    for option in page.locator(":target .option > summary").all():
+        option.click()
+    page.locator(":target .onward").scroll_into_view_if_needed()
     page.locator(f"a[hreflang={other}]:visible").first.click()
     expect(page).to_have_url(f"{address}{folder(other)}practice.html#{question.id}")
     expect(page.locator(f"#{question.id}")).to_be_visible()

@@ -10,8 +10,8 @@ from bs4 import BeautifulSoup, NavigableString, Tag
 
 SKIPPED = ", ".join(
     [
-        "[data-pagefind-ignore], aside, nav, button, .notice, .lessons, .headerlink",
-        ".answer > summary, .unanswered",  # A Predict's buttons, and the second copy of its code
+        "[data-pagefind-ignore], aside, nav, button, .notice, .in-notebook, .lessons, .headerlink",
+        ".answer > summary",  # A Predict's button
         ".route, .lanes",  # The names of a diagram's parties
         ".ask > .muted",  # A question's kind and difficulty
         "style, script",
@@ -96,5 +96,5 @@ def _kind(block: Tag) -> Kind:
 
 
 def _anchor(heading: Tag) -> str:
-    section = heading.find_parent("section", id=True)
-    return str((section or heading).get("id", ""))
+    holder = heading.find_parent(id=True)
+    return str(holder["id"]) if holder else ""
