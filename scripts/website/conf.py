@@ -14,7 +14,7 @@ smartquotes = False
 nb_execution_mode = "off"
 myst_heading_anchors = 6
 # Code and commands, and not what a cell printed.
-copybutton_selector = "div:not(.output) > div.highlight > pre"
+copybutton_selector = ":not(.output) > div.highlight > pre"
 
 html_theme = "furo"
 html_static_path = ["static"]

@@ -14,10 +14,10 @@ LABEL = N_("In the notebook:")
 _INSTRUCTION = re.compile(
     r"""(?x)
       (?<!you\ )\b[Pp]ress\ \*\*
-    | (?<!you\ )\b[Rr]un\ (the|this|both)\ (\S+\ )?(cell|check)s?\b
-    | \b[Ii]nterrupt\ the\ kernel
-    | ^(Run|Edit|Sort\ by|Try\ to\ get|Choose\ a)\b
-    | ^(This\ time,\ \*\*edit|Change\ the)
+    | (?<!you\ )\b[Rr]un\ (the|this|both|either)\ (\S+\ )?(cell|check)s?\b
+    | \b([Ii]nterrupt\ the\ kernel|flip\ the\ panel|While\ you\ are\ here)
+    | ^(Run|Edit|Change\ the|Sort\ by|Try\ to\ get|Choose\ a|This\ time,\ \*\*edit)\b
+    | ^Try\ `
     | ^Open\ (a\ terminal|that\ file|\*\*`)    # not "Open the arrow", which works here too
     """
 )

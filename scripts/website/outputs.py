@@ -58,12 +58,15 @@ def _reword_opening(html: str, english: str, language: str) -> str:
     opening, english_opening = _OPENING.search(html), _OPENING.search(english)
     if not opening or not english_opening:
         return html
+    rest = html[opening.end(1) :]
     if opening[1].startswith(_NOT_ATTEMPTED):
         words = translate(UNCHECKED, "site", language)
         line = str(Markup('<span class="muted" data-pagefind-ignore>{}</span>').format(words))
+        # So that the solution gets a copy button.
+        rest = re.sub(r"(?s)<pre>.*?</pre>", r'<div class="highlight">\g<0></div>', rest)
     else:
         line = instructions.label(opening[1], english_opening[1], language)
-    return html[: opening.start(1)] + line + html[opening.end(1) :]
+    return html[: opening.start(1)] + line + rest
 
 
 def renumber_ports(notebook: str) -> str:

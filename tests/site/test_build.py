@@ -2,12 +2,14 @@
 
 import json
 
+import nbformat
 import pytest
 from bs4 import BeautifulSoup
 
 from mcp_lab.lessons import lessons
-from scripts.website import outline, pages
-from scripts.website.build import SiteError, build, sphinx
+from scripts.website import outline, outputs, pages, runs
+from scripts.website.build import build, sphinx
+from scripts.website.commands import SiteError
 from scripts.website.repository import Repository
 
 REPOSITORY = Repository("OWNER/NAME")
@@ -26,7 +28,7 @@ def small_site(folder, prose="", output=""):
     source = folder / "source"
     (source / "notebooks").mkdir(parents=True)
     (source / "notebooks" / "05_sampling.ipynb").write_text(json.dumps(notebook))
-    (source / "index.md").write_text("# Top\n\n```{toctree}\nnotebooks/05_sampling\n```")
+    (source / "index.md").write_text("# Top\n\n```{toctree}\nnotebooks/05_sampling\npractice\n```")
     return source
 
 
@@ -89,3 +91,33 @@ def test_a_new_lesson_joins_the_last_part(tmp_path, monkeypatch):
     new.write_text(json.dumps({"cells": [{"cell_type": "markdown", "source": "# 99 · New\nHi"}]}))
     monkeypatch.setattr(outline, "lessons", lambda: [*lessons(), new])
     assert outline.outline("en")["Going further"][-1] == outline.Lesson("99_new", "99 · New", "")
+
+
+def lesson_of(folder, code):
+    file = folder / "05_small.ipynb"
+    nbformat.write(nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)]), file)
+    return file
+
+
+def test_a_lesson_runs_in_the_language_and_with_nothing_ambient(tmp_path, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy")
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    code = """import os, mcp_lab.notebook.language as language
+print(language.current(), "ANTHROPIC_API_KEY" in os.environ, language.__file__, os.getcwd())"""
+    file = lesson_of(tmp_path, code)
+    runs.run_lessons(tmp_path, "zh")
+    [output] = nbformat.read(file, as_version=4).cells[0].outputs
+    assert output.text.startswith("zh False /path/to/mcp-lab/mcp_lab/")
+    assert tmp_path.name not in output.text
+
+
+def test_a_lesson_that_fails_fails_the_build(tmp_path):
+    lesson_of(tmp_path, "raise ValueError('no ' + 'treats')")
+    with pytest.raises(SiteError, match=r"(?s)05_small.ipynb failed.*no treats"):
+        runs.run_lessons(tmp_path, "zh")
+
+
+def test_chosen_ports_are_renumbered_and_stay_apart():
+    text = "127.0.0.1:41234 localhost:39999 127.0.0.1%3A41234 localhost:8000"
+    wanted = "127.0.0.1:50001 localhost:50002 127.0.0.1%3A50001 localhost:8000"
+    assert outputs.renumber_ports(text) == wanted

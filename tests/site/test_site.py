@@ -1,94 +1,29 @@
-"""The built site. These tests are in one module, so that one worker builds it once."""
+"""The built site's pages, links and look."""
 
 import json
 import re
-import subprocess
 import sys
-from functools import cache, partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-from threading import Thread
+from functools import cache
+from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 import pytest
-from bs4 import BeautifulSoup
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from mcp_lab.course.copies import in_language
 from mcp_lab.lessons import cells, lessons
-from mcp_lab.notebook.language import available, translate
+from mcp_lab.notebook.language import translate
 from mcp_lab.practice.exercises import all_exercises
-from scripts.harness.lab import BROWSERS, QUIET, TIMEOUT_MS
+from scripts.website import predictions
 from scripts.website.build import folder
-from tests.support import ROOT, program
-from tests.translation.support import needs_chinese
-
-LAPTOP, PHONE = {"width": 1366, "height": 680}, {"width": 360, "height": 740}
-CHINESE = re.compile("[\u4e00-\u9fff]")
-in_each_language = pytest.mark.parametrize("language", available())
-
-
-@pytest.fixture(scope="module")
-def site(tmp_path_factory):
-    out = tmp_path_factory.mktemp("pages") / "course"
-    command = [sys.executable, ROOT / "scripts" / "build_site.py", out]
-    done = subprocess.run(command, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    return out
-
-
-class Quiet(SimpleHTTPRequestHandler):
-    def log_message(self, *args):
-        pass
-
-
-@pytest.fixture(scope="module")
-def address(site):
-    """Below the top of its host, as on GitHub Pages."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Quiet, directory=site.parent)) as server:
-        Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}/course/"
-        server.shutdown()
-
-
-@pytest.fixture(scope="module")
-def browser():
-    expect.set_options(timeout=TIMEOUT_MS)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program(*BROWSERS), args=QUIET)
-
-
-@pytest.fixture
-def page(browser, address):
-    """Fails its test if a page throws, misses a file, or asks for anything outside the site."""
-    faults = []
-
-    def stop(route):
-        faults.append(route.request.url)
-        route.abort()
-
-    with browser.new_context(base_url=address, viewport=LAPTOP) as context:
-        context.set_default_timeout(TIMEOUT_MS)
-        context.route(re.compile(f"^(?!{re.escape(address)})"), stop)
-        page = context.new_page()
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("response", lambda response: response.status < 400 or faults.append(response.url))
-        yield page
-    assert faults == []
-
-
-@cache
-def read(file):
-    return BeautifulSoup(file.read_text(encoding="utf-8"), "html.parser")
-
-
-def lesson_page(site, lesson, language):
-    return read(site / folder(language) / "notebooks" / f"{lesson.stem}.html")
+from tests.site.support import PHONE, in_each_language, lesson_page, read
+from tests.support import ROOT
 
 
 def test_no_link_or_anchor_is_dead(site):
     anchors = cache(lambda file: {each["id"] for each in read(file).find_all(id=True)})
     pages = list(site.rglob("*.html"))
-    assert len(pages) > len(lessons()) * len(available())
+    assert len(pages) > 2 * len(lessons())
     for file in pages:
         for element in read(file).select("[href], [src]"):
             link = urlsplit(element.get("href", element.get("src")))
@@ -108,14 +43,13 @@ def test_every_lesson_is_listed_and_says_how_to_run_it(site, language):
     wanted = [f"notebooks/{lesson.stem}.html" for lesson in lessons()]
     assert [card["href"] for card in front.select(".lessons a")] == wanted
     assert all(card.text for card in front.select(".lessons span"))
-    assert [link["href"] for link in front.select(".sidebar-tree a")][: len(wanted)] == wanted
+    sidebar = [link["href"] for link in front.select(".sidebar-tree a")]
+    assert [link for link in sidebar if link in wanted] == wanted
     for lesson in lessons():
         page = lesson_page(site, lesson, language)
         opening = json.loads(in_language(lesson, language))["cells"][0]["source"][0]
         assert page.h1.text.removesuffix("¶") == opening.removeprefix("# ").strip()
-        command, file = (code.text for code in page.select(".run code"))
-        assert command.removesuffix(f" --lang {language}") == "uv run mcp-lab"
-        assert ("--lang" in command, file) == (language != "en", lesson.name)
+        assert page.select_one(".run p a")["href"] == "../index.html#run"
 
 
 def test_no_button_is_invented(site):
@@ -123,11 +57,23 @@ def test_no_button_is_invented(site):
         assert not read(file).select("[href*='mybinder.org'], [href*='codespaces.new']"), file
 
 
-def test_translated_pages_say_that_they_are(site):
-    needs_chinese("site")
-    for name in ["index", "docs/cheat-sheet", *(f"notebooks/{each.stem}" for each in lessons())]:
-        assert "由模型翻译" in read(site / "zh" / f"{name}.html").select_one(".notice").text
-        assert not read(site / f"{name}.html").select(".notice")
+@in_each_language
+def test_the_practice_page_is_easy_to_find(site, language):
+    front = read(site / folder(language) / "index.html")
+    assert front.select(".sidebar-tree a[href='practice.html']")
+    assert front.select("article a[href='practice.html']")
+    lesson = read(site / folder(language) / "notebooks" / "13_interview_prep.html")
+    assert lesson.select("article a[href='../practice.html']")
+
+
+def test_nothing_of_the_computer_that_built_it_shows(site):
+    folders = [ROOT, Path.home(), sys.prefix, sys.base_prefix]
+    ours = re.compile("|".join(re.escape(f"{each}/") for each in folders) + "|mcp-lab-site-")
+    for file in [*site.glob("**/notebooks/*.html"), *site.glob("**/index.html")]:
+        html = file.read_text(encoding="utf-8")
+        assert not ours.findall(html), file
+        ports = re.findall(r"(?:127\.0\.0\.1|localhost)(?::|%3A)(\d{5})", html)
+        assert all(50001 <= int(port) < 50100 for port in ports), file
 
 
 @in_each_language
@@ -144,7 +90,83 @@ def test_every_prediction_hides_its_answer(site, language):
             assert answer.select(".cell_output"), question
             assert stand_in.select("pre") and not stand_in.select(".cell_output, .c1")
             assert set(re.findall(r"\bassert .*", stand_in.text)) <= {"assert ..."}
-            assert {each.name for each in question.parent.find_next_siblings()} <= {"section"}
+            # The prose that explains the output is folded with it.
+            following = question.parent.find_next_sibling()
+            assert answer.select(":scope > p") or following is None or following.name == "section"
+
+
+@in_each_language
+def test_a_prediction_hides_nothing_else(site, language):
+    for lesson in lessons():
+        page = lesson_page(site, lesson, language)
+        assert not page.select(".answer :is(h2, h3, .predict)"), lesson.name
+        for answer in page.select(".answer"):
+            assert not any("check(" in code.text for code in answer.select(".cell_input"))
+            assert len(answer.select(":scope > p")) <= 4, answer.p.text
+
+
+def test_what_is_folded_in_one_lesson(site):
+    page = read(site / "notebooks" / "02_round_trips.html")
+    folded = [" ".join(each.text.split()[:3]) for each in page.select(".answer > p")]
+    assert folded == [
+        "An error. The",
+        "Only the wrapped",
+        "Nothing is paused",
+        "So build a",
+        "None. The client",
+        "The last two",
+        "Two. That is",
+    ]
+
+
+def test_each_give_away_is_still_in_a_lesson_and_folded(site):
+    pages = [lesson_page(site, lesson, "en") for lesson in lessons()]
+    folded = [each.text for page in pages for each in page.select(".answer > p")]
+    for opening in predictions.GIVE_AWAYS:
+        assert any(text.startswith(opening) for text in folded), opening
+
+
+@pytest.mark.parametrize(
+    ("language", "order"),
+    [
+        ("en", r"(?<!you )\b([Pp]ress [A-Z]|[Rr]un (the|this) (next )?cell)|not attempted"),
+        ("zh", "(?<!你)(点击(提交|批准|驳回|拒绝|关闭|开始)|运行(此|下一个)单元格)|未作答"),
+    ],
+)
+def test_whatever_needs_a_notebook_says_so(site, language, order):
+    label = translate("In the notebook:", "site", language)
+    found = []
+    for lesson in lessons():
+        for each in lesson_page(site, lesson, language).select("article p"):
+            text = " ".join(each.text.split())
+            if match := re.search(order, text):
+                found.append((text[: match.start()], text))
+    assert len(found) > 20
+    assert [text for before, text in found if label not in before] == []
+
+
+@in_each_language
+def test_no_code_is_cut_off_on_a_laptop(site, page, language):
+    for file in [*(site / folder(language)).glob("notebooks/*"), site / "docs" / "lab.html"]:
+        page.goto(file.relative_to(site).as_posix())
+        page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+        cut = "all => all.filter(x => x.scrollWidth > x.clientWidth).map(x => x.textContent)"
+        assert page.locator("html, article pre").evaluate_all(cut) == [], file.name
+    longest_line = """pre => {
+        pre.textContent = "x"; const height = pre.clientHeight;
+        pre.textContent = "x".repeat(100); return pre.clientHeight === height;
+    }"""
+    assert page.locator(".highlight pre").first.evaluate(longest_line)
+
+
+def test_code_can_be_copied(page):
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.goto("notebooks/00_start_here.html")
+    page.locator(".cell_input .copybtn").first.click()
+    code = next(text for kind, text in cells("00") if kind == "code")
+    assert page.evaluate("navigator.clipboard.readText()").strip() == code
+    expect(page.locator(".card .copybtn")).to_have_count(1)
+    expect(page.locator(".output.stream .copybtn")).to_have_count(0)
 
 
 @in_each_language
@@ -157,36 +179,6 @@ def test_hints_and_solutions_are_folded(site, language):
                 found = [each for each in shown if each.text.replace("`", "").strip() == words]
                 assert found, f"{exercise.id} does not show {words!r}; refresh the lesson"
                 assert all(each.css.match(".card > details:not([open]) *") for each in found)
-
-
-def test_the_labs_own_words_are_in_chinese(site):
-    """A server's question and an audit's findings stay English, in cards of these colors."""
-    needs_chinese()
-    card = ".card:not(.good, .bad, .warn)"
-    ours = f"{card} > p, {card} > details > p, .card > details > summary, .lesson span"
-    shown = [x.text for each in lessons() for x in lesson_page(site, each, "zh").select(ours)]
-    english = [text for text in shown if not CHINESE.search(text)]
-    assert shown
-    # An option may be all code, or a name.
-    assert [text for text in english if not re.match(r"[A-D]\. ", text)] == []
-
-
-def test_code_and_wire_text_are_the_same_in_every_edition(site):
-    for lesson in lessons():
-        pages = [lesson_page(site, lesson, language) for language in available()]
-        texts = {tuple(x.text for x in page.select(".cell pre, .arrow, .lanes")) for page in pages}
-        assert len(texts) == 1, lesson.name
-
-
-def test_the_switch_keeps_the_page_and_the_section(page, address):
-    needs_chinese("05")
-    page.goto("notebooks/05_sampling.html#recap")
-    page.get_by_role("link", name="中文").click()
-    expect(page).to_have_url(f"{address}zh/notebooks/05_sampling.html#recap")
-    assert "回顾" in page.locator("#recap > h2").inner_text()
-    page.wait_for_load_state()
-    page.get_by_role("link", name="English").click()
-    expect(page).to_have_url(f"{address}notebooks/05_sampling.html#recap")
 
 
 def test_a_class_can_vote_and_then_look(page):
@@ -209,44 +201,6 @@ def test_a_class_can_vote_and_then_look(page):
     expect(page.locator(".answer:not([open])")).to_have_count(0)
 
 
-@pytest.mark.parametrize(
-    ("language", "query", "lesson"),
-    [
-        ("zh", "反向请求", "01_"),
-        ("zh", "多轮往返请求", "02_"),
-        ("zh", "采样", "05_"),
-        ("zh", "失败即拒绝", "06_"),
-        ("zh", "粘性会话", "12_"),
-        ("zh", "密封requestState", "02_"),
-        ("zh", "traceparent", "08_"),
-        ("en", "sticky sessions", "12_"),
-        ("zh", "火锅底料", None),
-    ],
-)
-def test_search(page, language, query, lesson):
-    if language == "zh" and lesson:
-        needs_chinese(lesson[:2])
-    page.goto(f"{folder(language)}index.html")
-    page.locator(".sidebar-search").fill(query)
-    page.keyboard.press("Enter")
-    expect(page.locator(".search-summary")).not_to_be_empty()
-    found = page.locator("ul.search a").evaluate_all("links => links.map(link => link.href)")
-    if lesson:
-        assert any(f"/course/{folder(language)}notebooks/{lesson}" in link for link in found)
-    else:
-        assert found == []
-
-
-@in_each_language
-def test_the_front_page_fits_one_screen(page, language):
-    if language == "zh":
-        needs_chinese("site")
-    page.goto(f"{folder(language)}index.html")
-    expect(page.locator(".front .arrow").first).to_be_visible()
-    figure = page.locator(".front figure").bounding_box()
-    assert figure["y"] + figure["height"] <= LAPTOP["height"]
-
-
 def test_diagrams_follow_the_theme(page):
     def colors():
         label = page.locator(".arrow > span").first
@@ -265,7 +219,11 @@ def test_diagrams_follow_the_theme(page):
 def test_no_page_is_wider_than_a_phone(site, page, language):
     page.set_viewport_size(PHONE)
     edition = site / folder(language)
-    for file in [*edition.glob("*.html"), *edition.glob("docs/*"), *edition.glob("notebooks/*")]:
+    for file in [
+        *edition.glob("*.html"),
+        *edition.glob("docs/*.html"),
+        *edition.glob("notebooks/*"),
+    ]:
         page.goto(file.relative_to(site).as_posix())
         page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
         widths = "['html', 'article'].map(x => document.querySelector(x).scrollWidth)"
