@@ -2,13 +2,18 @@
 
 import json
 import re
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
+from mcp_lab.course import links
 from mcp_lab.course.editions import METADATA, Notebook, describe, source, to_lines
+from mcp_lab.explain import troubleshooting
 from mcp_lab.folder_record import FORMAT
-from mcp_lab.notebook.language import translate
+from mcp_lab.notebook.language import ENGLISH, _, translate, using
 
-TRANSLATED_PAGES = ("README.md", "cheat-sheet.md")
+CATALOG_PAGES = ("README.md", "cheat-sheet.md")
+"""The pages that the catalog "docs" translates, block by block."""
+TROUBLESHOOTING = "troubleshooting.md"
+TRANSLATED_PAGES = (*CATALOG_PAGES, TROUBLESHOOTING)
 LEARNERS_PAGES = {
     "apps.md",
     "audit.md",
@@ -31,21 +36,40 @@ _BLOCK = re.compile(
     """,
     re.MULTILINE | re.DOTALL | re.VERBOSE,
 )
+_SECTION = re.compile(r"##+ (.+)")
 
 
 def in_language(original: Path, language: str) -> str:
     """A lesson's notebook, with its outputs, or a Markdown page, as text in a language."""
     text = original.read_text(encoding="utf-8")
-    if original.suffix != ".ipynb":
-        if original.name not in TRANSLATED_PAGES:
-            return text
-        return _BLOCK.sub(lambda block: translate(block[0], "docs", language), text)
-    notebook = json.loads(text)
-    for cell in notebook["cells"]:
-        if cell["cell_type"] == "markdown":
-            translated = translate(source(cell), original.name[:2], language)
-            cell["source"] = translated.splitlines(keepends=True)
-    return to_text(notebook)
+    with using(language):
+        if original.suffix == ".ipynb":
+            notebook = json.loads(text)
+            for cell in notebook["cells"]:
+                if cell["cell_type"] == "markdown":
+                    translated = _translated(source(cell), original.name[:2])
+                    cell["source"] = translated.splitlines(keepends=True)
+            return to_text(notebook)
+        if original.name in CATALOG_PAGES:
+            return _BLOCK.sub(lambda block: _translated(block[0], "docs"), text)
+        if original.name == TROUBLESHOOTING and language != ENGLISH:
+            return troubleshooting.page()
+    return text
+
+
+def _translated(english: str, catalog: str) -> str:
+    """Markdown in the current language, in which a link to a page that stays English says so."""
+    text = translate(english, catalog)
+    if text == english:
+        return text
+    return links.label(text, _stays_english, _("{link} (in English)"))
+
+
+def _stays_english(path: str) -> bool:
+    """Whether this is a page with no translation. README.zh-CN.md and a glossary are no such."""
+    page = PurePosixPath(path)
+    is_a_translation = page.match("README.*.md") or "locales" in page.parts
+    return page.suffix == ".md" and page.name not in TRANSLATED_PAGES and not is_a_translation
 
 
 def blocks(page: str) -> list[str]:
@@ -68,8 +92,32 @@ def lesson_copy(lesson: Path, language: str) -> Notebook:
 
 
 def page_copy(page: Path, language: str) -> str:
-    """A page of the docs, with links to the lessons in the working folder."""
-    return in_language(page, language).replace("](../notebooks/", "](../")
+    """A page of the docs, with links that work in the working folder."""
+    text = _with_anchors(in_language(page, language), page.read_text(encoding="utf-8"))
+    return text.replace("](../notebooks/", "](../")
+
+
+def _with_anchors(text: str, english: str) -> str:
+    """A page with the anchor of its English heading above each section, and its links led there.
+
+    JupyterLab's own anchors keep a heading's capitals, and it follows none that is not ASCII.
+    """
+    anchors = {}
+    for heading, original in zip(_headings(text), _headings(english), strict=False):
+        anchors[heading] = troubleshooting.anchor(original)
+        text = text.replace(f"](#{troubleshooting.anchor(heading)})", f"](#{anchors[heading]})")
+
+    def anchored(block: re.Match[str]) -> str:
+        heading = _SECTION.match(block[0])
+        if heading and heading[1] in anchors:
+            return f'<a id="{anchors[heading[1]]}"></a>\n\n{block[0]}'
+        return block[0]
+
+    return _BLOCK.sub(anchored, text)
+
+
+def _headings(page: str) -> list[str]:
+    return [heading[1] for block in blocks(page) if (heading := _SECTION.match(block))]
 
 
 def to_text(notebook: Notebook) -> str:

@@ -86,3 +86,17 @@ def unlink(markdown: str, is_gone: Callable[[str], bool]) -> str:
         return found[0]
 
     return _CODE_OR_LINK.sub(replace, markdown)
+
+
+def label(markdown: str, needs_label: Callable[[str], bool], form: str) -> str:
+    """Markdown in which the links to some files are put in a `form`, such as "{link} (new)"."""
+    pieces, done = [], 0
+    for found in _CODE_OR_LINK.finditer(markdown):
+        path = local_path((found["address"] or found["href"] or "").strip("<>"))
+        if path and needs_label(path):
+            pieces += [markdown[done : found.start()], form.format(link=found[0])]
+            done = found.end()
+            # A full-width bracket brings its own space.
+            if form.endswith("）") and re.match(r" \w", markdown[done:]):
+                done += 1
+    return "".join(pieces) + markdown[done:]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from mcp_lab.notebook.html import render, visible
-from mcp_lab.notebook.language import _
+from mcp_lab.notebook.language import _, translate
 from mcp_lab.wire.frames import Frame
 from mcp_lab.wire.labels import kind_label, subject
 
@@ -49,6 +49,11 @@ def _abridge(frames: Sequence[Frame]) -> tuple[list[Frame], str]:
     return [*frames[:HEAD], *frames[-TAIL:]], note.format(hidden=hidden, total=len(frames))
 
 
+def _title(recording: "Recording") -> str:
+    """Only the lessons' titles are in this catalog, so any other stays as it was typed."""
+    return translate(recording.title, "titles")
+
+
 def as_text(recording: "Recording") -> str:
     frames, note = _abridge(recording)
     kinds = [kind_label(frame) for frame in frames]
@@ -61,8 +66,8 @@ def as_text(recording: "Recording") -> str:
     ]
     if note:
         lines.insert(HEAD, f"... {note} ...")
-    title = [visible(recording.title)] if recording.title else []
-    return "\n".join(title + (lines or ["No frames."]))
+    title = [visible(_title(recording))] if recording.title else []
+    return "\n".join(title + (lines or [_("No frames.")]))
 
 
 def as_html(*recordings: "Recording") -> str:
@@ -85,7 +90,7 @@ def _layout(recording: "Recording") -> dict[str, object]:
     peer_columns = list(columns)
     _name, home = peer_columns.pop(len(guests))
     return {
-        "title": recording.title,
+        "title": _title(recording),
         "columns": columns,
         "home": _home(frames),
         "rows": _rows(frames, home, dict(peer_columns)),

@@ -11,11 +11,13 @@ from pathlib import Path
 from babel.messages.extract import extract
 
 from mcp_lab import lessons
-from mcp_lab.course.copies import TRANSLATED_PAGES, blocks
+from mcp_lab.course.copies import CATALOG_PAGES, blocks
 from mcp_lab.explain.catalog import data, entries
+from mcp_lab.explain.troubleshooting import SYMPTOMS
 from mcp_lab.migration.changes import TABLE
 from mcp_lab.practice.exercises import all_exercises
 from mcp_lab.practice.interview.bank import all_questions
+from scripts.translation.titles import titles
 from scripts.translation.verdicts import sentences
 
 ROOT = Path(__file__).parent.parent.parent
@@ -51,6 +53,9 @@ def _lessons() -> Iterator[Text]:
             else:
                 for caption in _captions(source):
                     yield "ui", caption, f"{lesson.name}: a figure's caption"
+        code = [source for kind, source in lessons.cells(lesson.name) if kind == "code"]
+        for title in titles(code):
+            yield "titles", title, lesson.name
     for exercise in all_exercises():
         yield exercise.lesson, exercise.title, f"exercise {exercise.id}: title"
         for hint in exercise.hints:
@@ -81,6 +86,11 @@ def _errors() -> Iterator[Text]:
     for entry in entries():
         for field in ("title", "cause", "fix"):
             yield "errors", getattr(entry, field), f"{entry.id}: {field}"
+        yield "errors", entry.section, "a section of the troubleshooting page"
+        if entry.section == SYMPTOMS:
+            yield "errors", entry.example, f"{entry.id}: the symptom"
+    for feature in data()["feature"]:
+        yield "errors", feature["otherwise"], f"what a server can do without {feature['feature']}"
     for kind, template in data()["template"].items():
         for field in ("title", "cause", "fix"):
             yield "errors", template.get(field, ""), f"{kind}: {field}"
@@ -89,7 +99,7 @@ def _errors() -> Iterator[Text]:
 
 
 def _pages() -> Iterator[Text]:
-    for name in TRANSLATED_PAGES:
+    for name in CATALOG_PAGES:
         for block in blocks(page(name).read_text(encoding="utf-8")):
             if not block.startswith("```") or " # " in block:  # of code, only the comments
                 yield "docs", block, name

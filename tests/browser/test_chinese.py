@@ -53,3 +53,12 @@ def test_jupyterlabs_menus_follow(lab):
     click(lab.page.get_by_role("menuitem", name="运行", exact=True))
     # As the line that stands in for a closed panel names it.
     expect(lab.page.get_by_text("运行选中单元格上方的所有单元格")).to_be_visible()
+
+
+def test_a_link_leads_to_its_section_of_the_troubleshooting_page(lab):
+    needs_chinese("ui", "errors")
+    lab.open_cells("links.ipynb", "")
+    lab.command("docmanager:open", path="docs/troubleshooting.md")
+    page = lab.page.locator(".jp-MarkdownViewer")
+    click(page.get_by_role("link", name="登录", exact=True))
+    expect(page.locator("h2", has_text="登录")).to_be_in_viewport()

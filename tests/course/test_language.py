@@ -151,3 +151,22 @@ def test_a_kernel_speaks_its_folders_language_wherever_it_wanders(course, monkey
     monkeypatch.chdir(tmp_path)
     assert language._("Sit") == "坐"
     assert json.loads((course.work / FOLDER_RECORD).read_bytes())["format"] == 1
+
+
+def test_a_link_to_an_english_page_says_so_and_an_update_takes_that_for_no_edit(course):
+    links = "[a](../docs/lab.md#x) b `[c](lab.md)` [d](../docs/troubleshooting.md) [e](01.ipynb)"
+    english, untranslated = f"See {links}", "Also [a](../docs/lab.md)"
+    lesson, interface = Catalog("zh_CN", fuzzy=False), Catalog("zh_CN", fuzzy=False)
+    lesson.add(english, f"见 {links}")
+    catalogs.save("zh", "42", lesson)
+    course.publish(english, untranslated, "x = 1")
+    course.init("--lang", "zh")
+    interface.add("{link} (in English)", "{link}（英文）")
+    catalogs.save("zh", "ui", interface)
+    said = course.init() + course.release(english, untranslated, "x = 2")
+    assert course.shown() == [
+        "见 [a](docs/lab.md#x)（英文）b `[c](lab.md)` [d](docs/troubleshooting.md) [e](01.ipynb)",
+        "Also [a](docs/lab.md)",
+        "x = 2",
+    ]
+    assert "Your work is kept" not in said and "Notes mark" not in said

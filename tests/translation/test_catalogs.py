@@ -57,6 +57,15 @@ def test_every_caption_that_a_lesson_shows_is_offered_for_translation():
 
 
 @pytest.mark.slow
+def test_every_title_that_a_lesson_gives_a_diagram_is_offered_for_translation():
+    shown = set()
+    for lesson in (ROOT / "notebooks").glob("*.ipynb"):
+        titles = re.findall(r'<div class=\\"title\\">(.*?)</div>', lesson.read_text("utf-8"))
+        shown |= {html.unescape(each) for each in titles if not each.startswith("The user sees")}
+    assert "Before" in shown and shown <= sources.english()["titles"].keys()
+
+
+@pytest.mark.slow
 def test_the_whole_course_goes_out_and_comes_back(script, tmp_path, monkeypatch):
     english = sources.english()
     monkeypatch.setattr(sources, "english", lambda: english)

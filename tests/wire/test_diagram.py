@@ -2,6 +2,7 @@ import json
 
 from bs4 import BeautifulSoup
 
+from mcp_lab.notebook.language import using
 from mcp_lab.wire import Frame, Recording, Wire, side_by_side
 
 NASTY = "<img src=x onerror=alert(1)>\x1b[2J\u202e"
@@ -102,3 +103,11 @@ def test_side_by_side():
     both = side_by_side(Recording("Old", [frame("client", "request")]), Recording("New"))
     assert [title.text for title in page(both).select(".wire .title")] == ["Old", "New"]
     assert repr(both).endswith("New\nNo frames.")
+
+
+def test_a_lessons_title_is_shown_translated_and_a_learners_as_typed():
+    ours, theirs = Recording("The handshake era"), Recording("Approve")
+    with using("zh"):
+        shown = page(side_by_side(ours, theirs)).select(".wire .title")
+        assert [title.text for title in shown] == ["握手时代", "Approve"]
+        assert repr(ours).startswith("握手时代\n") and ours.title == "The handshake era"
