@@ -30,7 +30,7 @@ from mcp_lab.practice.interview.scenes import answering
 from mcp_lab.serving import serve
 from mcp_lab.wire import Wire
 
-REFUSED = "a ToolError"
+REFUSED = say("a ToolError")
 DEPRECATED = ("roots/list", "sampling/createMessage", "notifications/message")
 
 
