@@ -9,7 +9,7 @@ from IPython.core.inputtransformer2 import TransformerManager
 def titles(code_cells: Iterable[str]) -> Iterator[str]:
     """Each literal that is passed to `Wire`, or to a function whose `title` goes to `Wire`."""
     place_of_title = {"Wire": 0}
-    as_python = TransformerManager().transform_cell  # type: ignore[no-untyped-call]
+    as_python = TransformerManager().transform_cell
     for cell in code_cells:
         if not any(f"{name}(" in cell for name in place_of_title):
             continue

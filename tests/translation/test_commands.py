@@ -30,6 +30,7 @@ SOURCES += [file for file in sorted(ROOT.glob("mcp_lab/course/*.py")) if file.st
 NEVER_PRINTED = {
     " is not a name",  # its error is always caught
     "MCP Lab hand-out ",  # a zip's comment
+    '<a id="',
     "A folder of an instructor's own lessons and exercises.",  # in the help of `grade`
 }
 AS_TYPED = re.compile(
