@@ -8,7 +8,7 @@ from typing import Any
 from mcp_lab.notebook.errors import headline
 from mcp_lab.practice.exercises.cases import Failed, case, require_honest
 from mcp_lab.practice.exercises.catalog import find
-from mcp_lab.practice.exercises.sentences import Sentence, say
+from mcp_lab.practice.exercises.sentences import Sentence, joined, say
 
 Function = Callable[..., Any]
 
@@ -77,10 +77,20 @@ def _require_same(got: Any, expected: Any) -> None:
         wanted: str = say("it to raise {kind}", kind=type(expected).__name__)
     else:
         same = got == expected
-        wanted = repr(expected)
+        wanted = _shown(expected)
     if same:
         return
     if isinstance(got, Exception):
         error = headline(got)
         raise Failed(say("Expected {wanted}, but it raised {error}.", wanted=wanted, error=error))
-    raise Failed(say("Expected {wanted}, but it gave {got!r}.", wanted=wanted, got=got))
+    raise Failed(say("Expected {wanted}, but it gave {got}.", wanted=wanted, got=_shown(got)))
+
+
+def _shown(result: Any) -> str:
+    """A result as Python writes it, unless a `view` has put it, or each of its items, in words."""
+    if isinstance(result, Sentence):
+        return result
+    if isinstance(result, dict) and any(isinstance(each, Sentence) for each in result.values()):
+        items = [joined([f"`{key}`", _shown(value)], ": ") for key, value in result.items()]
+        return joined(items, ", ")
+    return repr(result)
