@@ -194,7 +194,7 @@ async def check_3(answer: Callable[..., Any]) -> None:
         (say("a call that asks a question with the same id as yours"), 5, [_question(5)], done),
         (say("a question whose id is 0"), 7, [_question(0)], done),
         (
-            say("questions and other notifications in turn"),
+            say("questions and notifications in turn"),
             7,
             [news, _question("a"), report],
             refused,

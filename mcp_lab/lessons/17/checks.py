@@ -305,7 +305,7 @@ def _ruling(traits: dict[str, set[str]], history: list[str], name: str) -> tuple
         returned |= traits.get(earlier, {"private", "untrusted"})
     unknown = ""
     if set(history) - set(traits):
-        unknown = say(" A call that is not in `traits` counts as having returned both.")
+        unknown = say(" A call that is not in `traits` counts as both private and untrusted.")
     if not traits[name] & {"changes", "sends"}:
         return False, say(
             "`{name}` is in `traits`, and neither changes things nor sends them out.", name=name
