@@ -12,9 +12,16 @@ from pathlib import Path
 
 from mcp_lab.course import owners
 from mcp_lab.course.editions import Notebook
-from mcp_lab.notebook.language import _
+from mcp_lab.practice.exercises.sentences import say, translated
 
 MAX_CELLS = 5000
+
+
+class BadNotebook(ValueError):
+    """Its argument is a `Sentence`, since a grader tells both the instructor and the learner."""
+
+    def __str__(self) -> str:
+        return translated(self.args[0])
 
 
 def read(path: Path) -> bytes | None:
@@ -68,15 +75,15 @@ def parse(content: bytes) -> Notebook:
     try:
         notebook: Notebook = json.loads(content)
     except UnicodeDecodeError:
-        raise ValueError(_("it is not saved as UTF-8")) from None
+        raise BadNotebook(say("it is not saved as UTF-8")) from None
     except (ValueError, RecursionError) as error:
         if not content:
-            raise ValueError(_("it is empty")) from None
-        raise ValueError(_("it is not valid JSON: {error}").format(error=error)) from None
+            raise BadNotebook(say("it is empty")) from None
+        raise BadNotebook(say("it is not valid JSON: {error}", error=error)) from None
     if not _is_notebook(notebook):
-        raise ValueError(_("it is not a notebook in Jupyter's format 4"))
+        raise BadNotebook(say("it is not a notebook in Jupyter's format 4"))
     if len(notebook["cells"]) > MAX_CELLS:
-        raise ValueError(_("it has over {count} cells").format(count=MAX_CELLS))
+        raise BadNotebook(say("it has over {count} cells", count=MAX_CELLS))
     return notebook
 
 

@@ -16,6 +16,7 @@ from pathlib import Path
 from types import ModuleType
 
 from mcp_lab import folder_record
+from mcp_lab.notebook.language import _, listed
 
 LESSON_FILES = "[0-9][0-9]_*.ipynb"
 HERE = Path(__file__).parent
@@ -61,7 +62,8 @@ def lessons() -> list[Path]:
     """The original of every built-in lesson, in course order."""
     found = sorted(originals().glob(LESSON_FILES))
     if not found:
-        raise CourseError(f"There are no lessons in {originals()}. Install MCP Lab again.")
+        problem = _("There are no lessons in {folder}. Install MCP Lab again.")
+        raise CourseError(problem.format(folder=originals()))
     return found
 
 
@@ -78,8 +80,9 @@ def find_lesson(name: str) -> Path:
         number, topic = lesson.stem.casefold().split("_", 1)
         if wanted in (number, str(int(number)), topic, f"{number}_{topic}"):
             return lesson
-    known = ", ".join(lesson.stem for lesson in all_lessons())
-    raise CourseError(f"There is no lesson {name!r}. The lessons are: {known}.")
+    known = listed(lesson.stem for lesson in all_lessons())
+    problem = _("There is no lesson {name!r}. The lessons are: {known}.")
+    raise CourseError(problem.format(name=name, known=known))
 
 
 def cells(lesson: str) -> list[tuple[str, str]]:

@@ -13,6 +13,7 @@ import pytest
 
 from mcp_lab.grading import runner
 from mcp_lab.grading.solutions import in_project
+from mcp_lab.notebook.language import using
 from mcp_lab.practice.exercises import all_exercises
 from mcp_lab.practice.exercises.catalog import find, label
 from scripts.harness import released
@@ -213,15 +214,30 @@ def test_an_older_wording_passes_or_is_reviewed_and_its_starter_is_not_attempted
     assert "older wording" in marks["wrong"]["Notes"]
 
 
-def test_the_chinese_edition_is_graded_and_its_headings_are_quoted(tmp_path):
-    needs_chinese("04")
+def test_each_learner_gets_feedback_in_their_own_language(tmp_path):
+    needs_chinese("04", "checks", "ui")
     notebook = worked(ID, checked(ID, WRONG), language="zh")
-    download = put(tmp_path / "class", {"张三/作业.ipynb": notebook})
-    marks, _ = grade(download, "--lessons", 4, "--feedback", tmp_path)
+    handed_in = {
+        "张三/作业.ipynb": notebook,
+        "张三/empty.ipynb": b"",
+        "Al/work.ipynb": worked(ID, checked(ID, WRONG)),
+    }
+    download = put(tmp_path / "class", handed_in)
+    grade(download, "--lessons", 4)  # so that the pages are made from the journal
+    with using("zh"):
+        marks, _ = grade(download, "--lessons", 4, "--feedback", tmp_path)
     for each in ids_in_lesson("04"):
         assert marks["张三"][label(each)] == ("failed" if each == ID else "not attempted")
     page = (tmp_path / "张三.html").read_text(encoding="utf-8")
     assert text(notebook["cells"][0]).splitlines()[0][2:] in page and find(ID).reread[0] not in page
+    assert '<html lang="zh">' in page and "文件是空的" in page
+    cards = re.sub(r"(?s)<(style|details|code)\b.*?</\1>|<[^>]+>", " ", page)
+    assert not re.findall(r"[a-z]+ [a-z]+ [a-z]+", cards)
+    assert not re.search(r"[\u4e00-\u9fff]", (tmp_path / "Al.html").read_text(encoding="utf-8"))
+    # The instructor's notes are the same English for both.
+    assert (
+        "it is empty" in marks["张三"]["Notes"] and marks["Al"]["Notes"] in marks["张三"]["Notes"]
+    )
 
 
 def test_the_worked_example_of_the_docs_is_handed_out_and_graded(tmp_path):

@@ -27,6 +27,7 @@ TASK, STARTER = "### Exercise 42.1: Sit\n\nMake it sit.", 'sit = 0\nawait check(
 COMMANDS = ("_language", "_shared", "explain", "init", "reset", "start")
 SOURCES = [ROOT / "mcp_lab" / "cli" / f"{name}.py" for name in COMMANDS]
 SOURCES += [file for file in sorted(ROOT.glob("mcp_lab/course/*.py")) if file.stem != "doctor"]
+SOURCES.append(ROOT / "mcp_lab" / "lessons" / "__init__.py")
 NEVER_PRINTED = {
     " is not a name",  # its error is always caught
     "MCP Lab hand-out ",  # a zip's comment

@@ -154,14 +154,14 @@ async def test_a_refusal_for_size_is_the_same_in_both_editions(speak):
     assert "the prompt is about" in chinese.message
 
 
-async def test_a_verdicts_headline_and_hints_are_chinese_and_its_details_are_not():
+async def test_a_verdicts_headline_and_hints_are_chinese():
     exercise = find("04.1")
     waiting = Verdict(exercise, "not attempted")
     assert english_in(waiting) == english_in(Verdict(exercise, "passed")) == set()
     assert f"译04文{len(exercise.hints[0])}" in shown(waiting)
     failed = await check("04.1", lambda uri: None)
     assert "练习 04.1：还没通过。" in shown(failed)
-    assert failed.failure.problem.isascii() and english_in(failed)
+    assert "译04文" in shown(failed) and failed.reason.isascii()
 
 
 def test_the_other_views_have_no_english_left():
