@@ -5,6 +5,7 @@
 
 import os
 import sys
+import tempfile
 from pathlib import Path
 
 from mcp_lab.course.copies import in_language
@@ -36,6 +37,7 @@ def main(folder: Path, language: str) -> None:
     os.environ["MCP_LAB_LANG"] = language
     # Lessons print the paths of their scratch folders, and a user's own TMPDIR may name the user.
     os.environ["TMPDIR"] = "/tmp"
+    tempfile.tempdir = None  # so that it is looked up again
     import_jsonschema_quickly()
     import nbformat
     from nbclient.exceptions import CellExecutionError

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import shlex
 import zipfile
 from email import message_from_bytes
@@ -68,7 +69,7 @@ def test_the_front_page_says_what_there_is(site, wheel, language):
         version = message_from_bytes(archive.read(name))["Version"]
     asked = sum(len(lesson_page(site, each, language).select(".predict")) for each in lessons())
     front = read(site / folder(language) / "index.html")
-    words = front.select_one(".facts").text.split()
+    words = re.findall(r"\d[\w.]*", front.select_one(".facts").text, re.ASCII)
     for fact in (version, len(all_exercises()), asked, len(all_questions())):
         assert str(fact) in words
     assert front.select_one(".start img")["src"] == f"_static/panel-{language}.png"
