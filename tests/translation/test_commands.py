@@ -64,7 +64,7 @@ def unmarked_prose(code):
         match node:
             case ast.Expr(ast.Constant() as documentation):
                 exempt.add(documentation)
-            case ast.Call(ast.Name("_" | "N_" | "ngettext"), arguments):
+            case ast.Call(ast.Name("_" | "N_" | "ngettext" | "say"), arguments):
                 exempt.update(arguments)  # but not the parts of an f-string
             case ast.Call(ast.Attribute(ast.Name("re")), [pattern, *_]):
                 exempt.update(ast.walk(pattern))

@@ -52,7 +52,11 @@ async def check_a(ask_follow_up: Callable[..., Any]) -> None:
                 said = "".join(block.text for block in turn.content_as_list if block.type == "text")
                 require(
                     text.strip() in said,
-                    say("The turn for the `{name}` lacks it: {said!r}.", name=name, said=said),
+                    say(
+                        "The turn for the `{name}` lacks it. It holds {said!r}.",
+                        name=name,
+                        said=said,
+                    ),
                 )
             expect(sample.params.max_tokens, 200, "the token limit")
 

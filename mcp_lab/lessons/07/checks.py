@@ -334,7 +334,7 @@ async def _through(
     changed = [name for name in before if before[name] != after[name]]
     require(
         not changed,
-        say("Only text may change, but there is more in `{names}`.", names="`, `".join(changed)),
+        say("Only text may change, but more changed in `{names}`.", names="`, `".join(changed)),
     )
     received = []
     for message in params.messages:

@@ -103,7 +103,7 @@ async def check_1(accepts: Callable[..., Any]) -> None:
     ]:
         with case(description):
             expect(accepts(candidate, key.public_key(), ISSUER, AUDIENCE), good)
-    with case("a good token for another server, with another issuer and key"):
+    with case("another audience, issuer and key are given, and the token matches"):
         issuer, audience = "https://id.example", "https://vet.example/mcp"
         candidate = _token(other_key, iss=issuer, aud=audience)
         expect(accepts(candidate, other_key.public_key(), issuer, audience), True)

@@ -98,10 +98,16 @@ def _reword_validation_error(model: str, field: re.Match[str]) -> Sentence:
         )
     if missing:
         return say("Your `{model}` was made without its `{name}`.", model=model, name=name)
+    if not name:
+        return say(
+            "Your `{model}` was made with a wrong value: it {problem}.",
+            model=model,
+            problem=problem,
+        )
     return say(
-        "Your `{model}` was made with a wrong {what}: it {problem}.",
+        "Your `{model}` was made with a wrong `{name}`: it {problem}.",
         model=model,
-        what=f"`{name}`" if name else say("value"),
+        name=name,
         problem=problem,
     )
 

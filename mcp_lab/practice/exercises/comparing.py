@@ -55,7 +55,7 @@ async def compare(
 def _described(shown: str) -> str:
     """Values go in a code span, and a description in words does not."""
     if isinstance(shown, Sentence):
-        return say("the input: {input}", input=shown)
+        return say("a generated input, {input}", input=shown)
     return say("the input `{input}`", input=shown)
 
 

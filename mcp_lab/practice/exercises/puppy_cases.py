@@ -184,7 +184,7 @@ def _require_a_fair_question(host: PuppyHost, rel_path: str, note: str) -> None:
         require(
             shown,
             say(
-                "The person agreed without seeing {needed!r}: {message!r}.",
+                "The person agreed without seeing {needed!r}. They saw {message!r}.",
                 needed=needed,
                 message=question.message,
             ),
