@@ -93,7 +93,7 @@ WANTED = {
         "根目录": "04_",
         "什么是征询": "06_",
         "密钥": "12_",
-        "面试题": "13_",
+        "面试准备": "13_",
     },
 }
 
@@ -121,13 +121,13 @@ def test_a_match_of_only_some_words_is_called_that(page):
 
 @in_each_language
 def test_no_snippet_quotes_a_banner_or_an_import(site, page, language):
-    banner = read(site / folder(language) / "notebooks" / "05_sampling.html").select_one("aside p")
-    sentence = " ".join(banner.text.split())[:30]
-    for query in sentence, "from mcp import Client", "load_ext mcp_lab":
-        search(page, language, query)
-        for snippet in page.locator("#search-results span").all_text_contents():
-            assert sentence not in snippet
-            assert not snippet.startswith(("from mcp import", "%load_ext"))
+    lesson = read(site / folder(language) / "notebooks" / "05_sampling.html")
+    sentence = " ".join(lesson.select_one("article aside p").text.split())[:30]
+    for text in sentence, "import ToolError":
+        assert text in " ".join(lesson.article.text.split())
+        assert search(page, language, text)
+        snippets = page.locator("#search-results a[href^=notebooks]").all_text_contents()
+        assert [snippet for snippet in snippets if text in snippet] == []
 
 
 @pytest.mark.parametrize(
@@ -146,6 +146,8 @@ def test_a_result_opens_at_its_match(page, language, query, lesson, hidden_in):
     page.locator(f"#search-results a[href*='{lesson}']").first.click()
     page.wait_for_load_state()
     expect(page.locator(f"{hidden_in} mark.match").first).to_be_in_viewport()
+    # A glide to the section, still under way, would now move the match out of sight.
+    assert page.evaluate("getComputedStyle(document.documentElement).scrollBehavior") == "auto"
 
 
 def test_the_query_stays_text(page):

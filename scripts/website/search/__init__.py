@@ -21,7 +21,8 @@ THEME_FILES = "searchtools.js", "language_data.js"
 
 def setup(app: Sphinx) -> None:
     app.add_css_file("search/search.css", priority=950)
-    app.add_js_file("search/arrive.js", type="module", **{"data-skipped": SKIPPED})
+    attributes: dict[str, Any] = {"type": "module", "data-skipped": SKIPPED}
+    app.add_js_file("search/arrive.js", **attributes)
     app.connect("config-inited", _add_folders)
     app.connect("builder-inited", _turn_off_sphinx_search)
     app.connect("html-collect-pages", _search_page)

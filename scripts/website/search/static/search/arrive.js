@@ -16,7 +16,7 @@ async function arrive(query, quote) {
     marks.unshift(...mark(letters.slice(place(from), place(to))));
   }
   marks.forEach(unfold);
-  marks[0]?.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
+  marks[0]?.scrollIntoView({ block: "center", inline: "center" });
 }
 
 function unspaced(text) {

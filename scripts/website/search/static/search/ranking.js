@@ -58,7 +58,8 @@ async function readSection(hit, query, terms) {
   });
   const [best] = [...passages].sort((a, b) => b.fit - a.fit || KINDS.indexOf(b.kind) - KINDS.indexOf(a.kind));
   const [heading] = passages;
-  const inTitle = termsIn(section.title, terms);
+  // The file's name gives a translated page its English title too.
+  const inTitle = termsIn(`${section.title} ${section.page.replace(/.*\/|\.html$/g, "")}`, terms);
   const held = share([...inTitle, ...passages.flatMap(passage => passage.found)], terms);
   const named = 1 + share(inTitle, terms) + 2 * share(heading.found, terms) ** 2;
   const score = hit.score * held * best.fit * named * standing(section.page);
