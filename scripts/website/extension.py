@@ -12,6 +12,7 @@ from sphinx.application import Sphinx
 from sphinx.locale import _ as in_sphinx
 from sphinx.util import logging
 
+from mcp_lab.explain import troubleshooting
 from mcp_lab.lessons import cells, lessons
 from mcp_lab.notebook.language import ENGLISH, LOCALES, N_, available, entries
 from mcp_lab.practice.exercises import all_exercises
@@ -40,17 +41,23 @@ def setup(app: Sphinx) -> None:
 
 
 def _use_english_anchors(app: Sphinx, doctree: nodes.document) -> None:
-    """Give a translated heading the anchor of its English, so that the switch keeps the section."""
+    """Give a translated heading the anchor of its English, for links and the language switch."""
     original = ROOT / app.env.doc2path(app.env.docname, False)
     if app.config.edition == ENGLISH or not original.exists():
         return
     tokens = MarkdownIt().parse(prose(original, ENGLISH))
     headings = [tokens[n + 1] for n, token in enumerate(tokens) if token.type == "heading_open"]
     for section, heading in zip(doctree.findall(nodes.section), headings, strict=True):
-        anchor = nodes.make_id("".join(each.content for each in heading.children or []))
+        english = "".join(each.content for each in heading.children or [])
+        anchor = nodes.make_id(english)
         if anchor and anchor not in doctree.ids:
             section["ids"].insert(0, anchor)
             doctree.ids[anchor] = section
+        # Where MyST looks up a link from another page, which names the English heading.
+        slugs = app.env.metadata[app.env.docname]["myst_slugs"]
+        slugs.setdefault(
+            troubleshooting.anchor(english), (section.line, section["ids"][0], english)
+        )
 
 
 def _check_links_in_outputs(app: Sphinx, doctree: nodes.document) -> None:
