@@ -24,7 +24,14 @@ from scripts.website.outline import outline, prose
 from scripts.website.outputs import first_comparison
 from scripts.website.repository import Repository
 
-THEME_WORDS = N_("On this page"), N_("Back to top"), N_("Skip to content"), N_("Home")
+THEME_WORDS = (
+    N_("On this page"),
+    N_("Back to top"),
+    N_("Skip to content"),
+    N_("Home"),
+    N_("Previous"),
+    N_("Next"),
+)
 """Those that Sphinx's own catalogs lack."""
 
 

@@ -15,7 +15,7 @@ _INSTRUCTION = re.compile(
     r"""(?x)
       (?<!you\ )\b[Pp]ress\ \*\*
     | (?<!you\ )\b[Rr]un\ (the|this|both|either)\ (\S+\ )?(cell|check)s?\b
-    | \b([Ii]nterrupt\ the\ kernel|flip\ the\ panel|While\ you\ are\ here)
+    | \b([Ii]nterrupt\ the\ kernel|flip\ the\ panel|While\ you\ are\ here|VS\ Code)
     | ^(Run|Edit|Change\ the|Sort\ by|Try\ to\ get|Choose\ a|This\ time,\ \*\*edit)\b
     | ^Try\ `
     | ^Open\ (a\ terminal|that\ file|\*\*`)    # not "Open the arrow", which works here too

@@ -30,7 +30,9 @@ def small_site(folder, prose="", output=""):
     (source / "notebooks" / "05_sampling.ipynb").write_text(json.dumps(notebook))
     for other in lessons():  # which the practice page links to
         if other.stem != "05_sampling":
-            (source / "notebooks" / f"{other.stem}.md").write_text("---\norphan: true\n---\n# Other")
+            (source / "notebooks" / f"{other.stem}.md").write_text(
+                "---\norphan: true\n---\n# Other"
+            )
     (source / "index.md").write_text("# Top\n\n```{toctree}\nnotebooks/05_sampling\npractice\n```")
     return source
 

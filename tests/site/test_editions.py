@@ -50,6 +50,13 @@ def test_every_page_has_a_chinese_name(site):
     assert [name for name in english if not re.search("Review Puppy|OpenTelemetry", name)] == []
 
 
+def test_the_themes_own_words_are_in_chinese(site):
+    needs_chinese("site")
+    page = read(site / "zh" / "notebooks" / "05_sampling.html")
+    words = page.select(".related-pages .context, .back-to-top, .toc-title, .skip-to-content")
+    assert len(words) == 5 and all(CHINESE.search(each.text) for each in words)
+
+
 def test_a_link_to_a_page_that_is_only_in_english_says_so(site):
     needs_chinese("site")
     for file in (site / "zh").rglob("*.html"):
