@@ -25,11 +25,11 @@ jobs:
       UV_PYTHON: ${{ matrix.python }}
     # Each step is one command in the system's own shell, which on Windows is PowerShell.
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
           fetch-depth: 0  # some tests run earlier releases
-      - uses: actions/setup-python@v6
+      - uses: actions/setup-python@v7
         with:
           python-version: ${{ matrix.python }}
       - run: pip install uv
