@@ -12,8 +12,8 @@ from scripts.website.commands import ROOT, run_module
 FOLDER = "download"
 NEEDS = N_(
     "> This lesson needs the MCP Lab package, version {version}. The front page of the course's"
-    " website has the command that installs it and opens JupyterLab. Upload this file there, or"
-    " open it with any Python kernel in which the package is installed."
+    " website has the command that installs it, with your own copy of every lesson. To use this"
+    " file instead, open it with any Python kernel in which the package is installed."
 )
 
 

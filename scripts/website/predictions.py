@@ -17,17 +17,8 @@ from mcp_lab.notebook.language import N_, translate
 from scripts.website.parts import Cell, Part, code_cell, markdown_cell
 
 MARK = "**Predict"
-GIVE_AWAYS = (
-    "The last two spoil our lunch",
-    "The SDK's server reads it back",
-    "One trace, and your hesitation",
-    "The cure is to take turns again",
-    "Bob gets the same words",
-    "The order sat in the input schema",
-    "Filters and warnings in the prompt",
-    "The model was fooled just as before",
-)
-"""The first words of paragraphs that follow an answer and reveal it, so are folded with it."""
+TAG = "answer"
+"""On a Markdown cell that reveals the answer above it to the end, and so is folded whole."""
 SHOW_ANSWER = N_("Show the answer")
 SHOW_CODE = N_("Show only the code")
 PROJECT = N_("Full screen")
@@ -89,7 +80,7 @@ def _end_of_answer(parts: list[Part], start: int) -> int:
         else:
             # The answer itself introduces that code, which is usually the cure.
             end = _end_of_code(parts, end)
-    if end < len(parts) and parts[end].english.startswith(GIVE_AWAYS):
+    if end < len(parts) and TAG in parts[end].cell["metadata"].get("tags", []):
         return _end_of_answer(parts, end)
     return end
 

@@ -34,7 +34,6 @@ def folded(cells, english=None):
         ("Two.\n\nNext, **Predict** this.", ["Two."]),
         ("Two. Here is the cure:", ["Two.", "b"]),
         ("Two:\n\n- this\n- that", ["Two:", "-", "b"]),
-        ("Two.\n\nThe last two spoil our lunch.", ["Two.", "The", "b"]),
         ("## Onward", []),
     ],
 )
@@ -42,6 +41,12 @@ def test_the_answer_ends_where_something_else_begins(prose, answer):
     cells = [cell("markdown", "So.\n\n**Predict** it."), cell("code", "a")]
     cells += [cell("markdown", prose), cell("code", "b"), cell("markdown", "After.")]
     assert folded(cells) == (["**Predict**"], ["a", *answer])
+
+
+def test_a_cell_that_is_tagged_is_folded_whole():
+    tagged = cell("markdown", "Two.\n\nBoth fail.") | {"metadata": {"tags": ["answer"]}}
+    cells = [cell("markdown", "**Predict** it."), cell("code", "a"), tagged, cell("code", "b")]
+    assert folded([*cells, cell("markdown", "After.")])[1] == ["a", "Two.", "Both", "b"]
 
 
 @pytest.mark.parametrize("opening", ["甲 `x`\n\n乙 `y`", "甲 `x`\n\n译注\n\n乙 `y`"])

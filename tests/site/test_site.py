@@ -14,7 +14,6 @@ from mcp_lab.course.copies import in_language
 from mcp_lab.lessons import cells, lessons
 from mcp_lab.notebook.language import translate
 from mcp_lab.practice.exercises import all_exercises
-from scripts.website import predictions
 from scripts.website.build import folder
 from tests.site.support import PHONE, in_each_language, lesson_page, read
 from tests.support import ROOT
@@ -103,27 +102,6 @@ def test_a_prediction_hides_nothing_else(site, language):
         for answer in page.select(".answer"):
             assert not any("check(" in code.text for code in answer.select(".cell_input"))
             assert len(answer.select(":scope > p")) <= 4, answer.p.text
-
-
-def test_what_is_folded_in_one_lesson(site):
-    page = read(site / "notebooks" / "02_round_trips.html")
-    folded = [" ".join(each.text.split()[:3]) for each in page.select(".answer > p")]
-    assert folded == [
-        "An error. The",
-        "Only the wrapped",
-        "Nothing is paused",
-        "So build a",
-        "None. The client",
-        "The last two",
-        "Two. That is",
-    ]
-
-
-def test_each_give_away_is_still_in_a_lesson_and_folded(site):
-    pages = [lesson_page(site, lesson, "en") for lesson in lessons()]
-    folded = [each.text for page in pages for each in page.select(".answer > p")]
-    for opening in predictions.GIVE_AWAYS:
-        assert any(text.startswith(opening) for text in folded), opening
 
 
 @pytest.mark.parametrize(

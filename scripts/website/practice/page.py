@@ -1,9 +1,6 @@
 """The bank as HTML. What a notebook's quiz also shows is drawn by the notebook's own templates."""
 
-import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -11,7 +8,7 @@ import jinja2
 from bs4 import BeautifulSoup
 from markupsafe import Markup
 
-from mcp_lab.notebook.language import gap, translate
+from mcp_lab.notebook.language import gap, translate, using
 from mcp_lab.practice.interview import bank, views
 
 
@@ -34,7 +31,7 @@ class NotebookParts:
 
 
 def render_bank(language: str) -> str:
-    say = partial(translate, catalog="site", language=language)
+    gettext = partial(translate, catalog="site", language=language)
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -44,9 +41,9 @@ def render_bank(language: str) -> str:
         extensions=["jinja2.ext.i18n"],
     )
     environment.policies["ext.i18n.trimmed"] = True
-    environment.install_gettext_callables(say, None, newstyle=True)  # type: ignore[attr-defined]
+    environment.install_gettext_callables(gettext, None, newstyle=True)  # type: ignore[attr-defined]
     parts = NotebookParts()
-    with _as_a_learner_of(language):
+    with using(language):
         topics = {}
         for topic in bank.topics():
             topics[translate(topic, "ui").capitalize()] = bank.select(topic)
@@ -54,14 +51,3 @@ def render_bank(language: str) -> str:
             topics=topics, part=parts.render, letters=views.LETTERS, fix=views.fix, gap=gap
         )
     return str(parts.styles()) + page
-
-
-@contextmanager
-def _as_a_learner_of(language: str) -> Iterator[None]:
-    """The bank and its templates take their language from the environment."""
-    before = os.environ.get("MCP_LAB_LANG", "")
-    os.environ["MCP_LAB_LANG"] = language
-    try:
-        yield
-    finally:
-        os.environ["MCP_LAB_LANG"] = before
