@@ -15,6 +15,7 @@ from mcp_lab.migration.guide_view import GuidePanel
 from mcp_lab.migration.migrate import migrate
 from mcp_lab.notebook.html import _environment, notice, render
 from mcp_lab.practice.exercises import projects
+from mcp_lab.practice.exercises.sentences import translated
 from mcp_lab.practice.interview import bank, views
 from mcp_lab.practice.interview.panels import practice_panel
 from mcp_lab.practice.interview.quiz import Mark, Quiz, Report
@@ -105,15 +106,24 @@ def interview_parts():
 
 
 def marks():
-    exercise = Fake(id="01.1", title="A `title`")
+    exercise = Fake(id="01.1", lesson="01", title="A `title`")
     mark = Fake(case="A case", why="A reason")
     rows = [
-        Fake(exercise=exercise, status=status, mark=mark, diagram="", reread=["Tools"])
+        Fake(
+            exercise=exercise, status=status, mark=mark, diagram="", reread="“Tools” in `01.ipynb`"
+        )
         for status in ["passed", "failed", "needs review", "missing"]
     ]
     result = Fake(learner="Learner", notes=["A note"], earlier=[])
-    lessons = [("A lesson", "01.ipynb", rows)]
-    return render("grading/marks.html", result=result, score="1 of 4", total="", lessons=lessons)
+    return render(
+        "grading/marks.html",
+        result=result,
+        score="1 of 4",
+        total="",
+        lessons=[("A lesson", rows)],
+        status_names={},
+        translated=translated,
+    )
 
 
 def all_views():
