@@ -19,6 +19,7 @@ from mcp_lab.lessons import lessons
 from mcp_lab.practice.exercises import all_exercises
 from mcp_lab.practice.interview.bank import all_questions
 from scripts.harness.notebooks import execute
+from scripts.website import downloads
 from scripts.website.build import folder
 from tests.site.support import in_each_language, lesson_page, read
 
@@ -82,7 +83,7 @@ def test_each_lesson_can_be_downloaded_in_the_pages_language(site, language):
         notebook = nbformat.read(site / folder(language) / "notebooks" / link, as_version=4)
         nbformat.validate(notebook)
         needs, opening, *rest = notebook.cells
-        assert "MCP Lab" in needs.source and "JupyterLab" in needs.source
+        assert "MCP Lab" in needs.source and downloads.version() in needs.source
         written = json.loads(in_language(lesson, language))["cells"]
         assert opening.source.splitlines()[0] == source(written[0]).splitlines()[0]
         code = [source(cell) for cell in written if cell["cell_type"] == "code"]
