@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
@@ -26,10 +27,10 @@ def _prose(text: str) -> Markup:
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
-@cache
-def _environment() -> jinja2.Environment:
+def templates_in(folder: Path, gettext: Callable[[str], str]) -> jinja2.Environment:
+    """A folder's templates, which escape every value and translate with `gettext`."""
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent.parent),
+        loader=jinja2.FileSystemLoader(folder),
         autoescape=True,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -37,10 +38,15 @@ def _environment() -> jinja2.Environment:
         extensions=["jinja2.ext.i18n"],
     )
     environment.policies["ext.i18n.trimmed"] = True
-    environment.install_gettext_callables(_, ngettext, newstyle=True)  # type: ignore[attr-defined]
+    environment.install_gettext_callables(gettext, ngettext, newstyle=True)  # type: ignore[attr-defined]
     environment.filters.update(visible=visible, prose=_prose, translate=translate)
     environment.globals.update(gap=gap)
     return environment
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    return templates_in(Path(__file__).parent.parent, _)
 
 
 def render(template: str, /, **values: object) -> str:

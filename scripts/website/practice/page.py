@@ -4,11 +4,11 @@ import re
 from functools import partial
 from pathlib import Path
 
-import jinja2
 from bs4 import BeautifulSoup
 from markupsafe import Markup
 
-from mcp_lab.notebook.language import gap, translate, using
+from mcp_lab.notebook.html import templates_in
+from mcp_lab.notebook.language import translate, using
 from mcp_lab.practice.interview import bank, views
 
 
@@ -32,22 +32,13 @@ class NotebookParts:
 
 def render_bank(language: str) -> str:
     gettext = partial(translate, catalog="site", language=language)
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        undefined=jinja2.StrictUndefined,
-        extensions=["jinja2.ext.i18n"],
-    )
-    environment.policies["ext.i18n.trimmed"] = True
-    environment.install_gettext_callables(gettext, None, newstyle=True)  # type: ignore[attr-defined]
+    environment = templates_in(Path(__file__).parent, gettext)
     parts = NotebookParts()
     with using(language):
         topics = {}
         for topic in bank.topics():
             topics[translate(topic, "ui").capitalize()] = bank.select(topic)
         page = environment.get_template("bank.html").render(
-            topics=topics, part=parts.render, letters=views.LETTERS, fix=views.fix, gap=gap
+            topics=topics, part=parts.render, letters=views.LETTERS, fix=views.fix
         )
     return str(parts.styles()) + page
